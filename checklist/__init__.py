@@ -1,0 +1,1 @@
+"""What did happen: tasks, runs, the Checklist and the Event Log."""

@@ -1,0 +1,1 @@
+"""The only writers of the books. Each public function is one transaction."""

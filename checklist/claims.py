@@ -1,0 +1,50 @@
+"""What passes between the books and the workers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from checklist.models.run import callback_token, run_folder
+from routines.dispatch import Result
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Claim:
+    """A run that is recorded and may start. The task's times are in the routine's zone."""
+
+    run_id: int
+    task_pk: int
+    started_at: datetime
+    deadline: datetime | None
+    detached: bool
+
+    routine: str
+    version: int
+    module: str
+    parameters: Mapping[str, Any]  # as stored, not yet cleaned
+    values: Mapping[str, str]
+    scheduled_for: datetime
+    period_start: datetime
+    period_end: datetime
+    attempt: int
+    key: str
+
+    @property
+    def folder(self) -> Path:
+        return run_folder(self.run_id, self.started_at)
+
+    @property
+    def callback_token(self) -> str:
+        return callback_token(self.run_id, self.started_at)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Report:
+    """A worker's news of a run: how it ended or, with no result, that it is left open."""
+
+    run_id: int
+    result: Result | None = None
+    used: Mapping[str, Any] | None = None
+    awaits_callback: bool = False

@@ -1,0 +1,19 @@
+from checklist.models.event import Event, EventKind
+from checklist.models.lease import Lease, Outage, Scheduler
+from checklist.models.run import Hold, Run
+from checklist.models.task import AdHoc, ChecklistEntry, Task
+from checklist.models.window import Window
+
+__all__ = [
+    "AdHoc",
+    "ChecklistEntry",
+    "Event",
+    "EventKind",
+    "Hold",
+    "Lease",
+    "Outage",
+    "Run",
+    "Scheduler",
+    "Task",
+    "Window",
+]

@@ -1,0 +1,57 @@
+from datetime import datetime, timedelta
+
+from django.db import models
+from django.db.models import Q
+
+from routines.models.fields import InstantField
+
+BEAT_SECONDS = 2
+SILENT_SECONDS = 7  # a scheduler that misses its beats for this long counts as dead
+
+
+class Scheduler(models.Model):
+    """A scheduler process, active or standing by."""
+
+    host = models.CharField(max_length=255)
+    pid = models.PositiveIntegerField()
+    workers = models.PositiveIntegerField()
+    started_at = InstantField()
+    seen_at = InstantField()
+    problem = models.TextField(blank=True)  # what last kept it from working
+
+    def __str__(self) -> str:
+        return f"process {self.pid} on {self.host}"
+
+    def is_alive(self, now: datetime) -> bool:
+        return abs(now - self.seen_at) < timedelta(seconds=SILENT_SECONDS)
+
+
+class Lease(models.Model):
+    """The right to start tasks, which one scheduler has at a time."""
+
+    holder = models.ForeignKey(Scheduler, models.SET_NULL, null=True, related_name="+")
+    seen_at = InstantField(null=True)  # the last sign of life from any holder
+    paused = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(id=1), name="no_second_lease")]
+
+    def __str__(self) -> str:
+        return f"Held by {self.holder}"
+
+    @classmethod
+    def current(cls) -> "Lease":
+        return cls.objects.select_related("holder").first() or cls(id=1)
+
+    def is_alive(self, now: datetime) -> bool:
+        return self.holder is not None and self.holder.is_alive(now)
+
+
+class Outage(models.Model):
+    """A time in which no scheduler was alive. The one before the first start-up has no start."""
+
+    start = InstantField(null=True)
+    end = InstantField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.start} to {self.end}"

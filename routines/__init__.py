@@ -1,0 +1,1 @@
+"""What should happen: routines, their versions and their schedules."""

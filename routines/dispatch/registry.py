@@ -1,0 +1,98 @@
+"""Finds DispatchModules: built in, by entry point, and as files in `modules/`."""
+
+import importlib.util
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from routines.dispatch.contract import DispatchModule
+
+ENTRY_POINT_GROUP = "scheddesk.dispatch_modules"
+
+Stamp = tuple[tuple[Path, int], ...]
+
+
+class UnknownModuleError(LookupError):
+    pass
+
+
+@dataclass
+class Registry:
+    modules: dict[str, DispatchModule] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)  # by plugin file or entry point
+    stamp: Stamp | None = None
+
+    def add(self, source: str, load: Callable[[], Iterable[type[DispatchModule]]]) -> None:
+        try:
+            for module_class in load():
+                if not issubclass(module_class, DispatchModule) or not getattr(module_class, "name", ""):
+                    raise TypeError(f"{module_class.__name__} is not a DispatchModule with a name")
+                if module_class.name in self.modules:
+                    raise ValueError(f"another module is already named “{module_class.name}”")
+                self.modules[module_class.name] = module_class()
+        except (Exception, SystemExit) as error:  # a broken plugin stops only itself
+            self.errors[source] = f"{type(error).__name__}: {error}"
+
+
+_registry = Registry()
+_loading = threading.RLock()
+
+
+def current() -> Registry:
+    """All modules, loaded again if a file in `modules/` has changed."""
+    global _registry
+    with _loading:
+        files = sorted((settings.HOME / "modules").glob("[!_.]*.py"))
+        stamp = tuple((path, path.stat().st_mtime_ns) for path in files if path.is_file())
+        if stamp != _registry.stamp:
+            _registry = _load(stamp)
+        return _registry
+
+
+def find(name: str) -> DispatchModule:
+    if module := _registry.modules.get(name):
+        return module
+    registry = current()
+    if module := registry.modules.get(name):
+        return module
+    broken = "".join(f" {source} could not be loaded ({error})." for source, error in registry.errors.items())
+    known = ", ".join(sorted(registry.modules))
+    raise UnknownModuleError(f"There is no module named “{name}”. The modules are: {known}.{broken}")
+
+
+def _load(stamp: Stamp) -> Registry:
+    registry = Registry(stamp=stamp)
+    for dotted_path in settings.BUILT_IN_MODULES:
+        registry.add(dotted_path, partial(_one, partial(import_string, dotted_path)))
+    for entry_point in entry_points(group=ENTRY_POINT_GROUP):
+        registry.add(entry_point.value, partial(_one, entry_point.load))
+    for path, _ in stamp:
+        registry.add(f"modules/{path.name}", partial(_classes_in, path))
+    return registry
+
+
+def _one(load: Callable[[], type[DispatchModule]]) -> list[type[DispatchModule]]:
+    return [load()]
+
+
+def _classes_in(path: Path) -> list[type[DispatchModule]]:
+    name = f"scheddesk_plugin_{path.stem}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec
+    source = sys.modules[name] = importlib.util.module_from_spec(spec)
+    # Not the loader's bytecode cache: it misses an edit of the same size within one second.
+    exec(compile(path.read_bytes(), path, "exec"), vars(source))
+    defined = [
+        value
+        for value in vars(source).values()
+        if isinstance(value, type) and issubclass(value, DispatchModule) and value.__module__ == name
+    ]
+    # A nameless class beside named ones is their base. Alone it is a mistake, which `add` reports.
+    return [value for value in defined if "name" in vars(value)] or defined

@@ -1,0 +1,19 @@
+from routines.models.calendar import Calendar
+from routines.models.chain import Chain
+from routines.models.command import Command
+from routines.models.limits import Lock, Pool
+from routines.models.routine import CatchUp, Missed, OnDayOff, Period, Routine, RoutineVersion
+
+__all__ = [
+    "Calendar",
+    "CatchUp",
+    "Chain",
+    "Command",
+    "Lock",
+    "Missed",
+    "OnDayOff",
+    "Period",
+    "Pool",
+    "Routine",
+    "RoutineVersion",
+]

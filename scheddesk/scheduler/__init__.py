@@ -1,0 +1,1 @@
+"""The process that starts tasks and hears how they end."""

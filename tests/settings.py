@@ -1,0 +1,18 @@
+"""The product's own settings, in a data folder that lasts for one test process."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["SCHEDDESK_HOME"] = tempfile.mkdtemp(prefix="scheddesk-tests-")
+os.environ["SCHEDDESK_TIMEZONE"] = "UTC"
+atexit.register(shutil.rmtree, os.environ["SCHEDDESK_HOME"], ignore_errors=True)
+
+from scheddesk.settings import *  # noqa: E402, F403
+from scheddesk.settings import DATABASES, HOME  # noqa: E402
+
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # A file, not memory, so that threads lock it as they do in the product.
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,115 @@
+"""Clauses sorted into the rules that a line holds, before any anchor is known."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from routines.schedule.counted_days import Nth
+from routines.schedule.days import Days, Months, Season
+from routines.schedule.english.clauses import Clause, Moment, read_clauses
+from routines.schedule.english.day_phrases import DayList
+from routines.schedule.english.interval_phrases import Repeat
+from routines.schedule.english.nth_phrases import UNSAID
+from routines.schedule.english.time_phrases import Time
+from routines.schedule.errors import ScheduleError
+from routines.schedule.periods import DAYS, MONTHS, WEEKS
+from routines.schedule.rule import DayOff, Hours
+
+_WHICH_DAYS = {"days", "repeat"}
+_WHAT_TIME = {"times", "step", "marks"}
+# In a line with several rules, each of these could be meant for one of them or for all.
+_SHARED = ("months", "season", "only", "except", "first", "last", "day_off", "clamp")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    """One rule as written. `texts` has the words behind each slot that is filled, for messages."""
+
+    texts: dict[str, str] = field(default_factory=dict)
+    step: int | None = None
+    repeat: Repeat | None = None
+    frequency: tuple[int, Repeat | int] | None = None
+    once: bool = False
+    days: DayList | None = None
+    months: Months | None = None
+    season: Season | None = None
+    only: tuple[Days, ...] = ()
+    exclusions: tuple[Days, ...] = ()
+    clamp: bool = True
+    times: tuple[Time, ...] = ()
+    part: str = ""
+    hours: tuple[Hours, ...] = ()
+    from_time: Time | None = None
+    marks: tuple[tuple[int, ...], int] | None = None
+    first: Moment | None = None
+    last: Moment | None = None
+    day_off: DayOff | None = None
+
+    def clash(self, one: str, other: str, advice: str) -> ScheduleError:
+        return ScheduleError(f"“{self.texts[one]}” does not go with “{self.texts[other]}”. {advice}")
+
+
+Group = dict[str, Clause]
+
+
+@lru_cache(maxsize=2048)
+def read_drafts(line: str) -> tuple[Draft, ...]:
+    groups = [
+        group for part in line.split(";") if part.strip() for group in _groups(read_clauses(part), part)
+    ]
+    if not groups:
+        raise ScheduleError(f"“{line}” does not say when to run. Try “every day at 9:00”.")
+    return tuple(map(_draft, groups))
+
+
+def _groups(clauses: list[Clause], line: str) -> list[Group]:
+    """A clause whose slot is taken opens the next rule, as in "Mondays at 9 and Fridays at 17"."""
+    groups: list[Group] = [{}]
+    for at, clause in enumerate(clauses):
+        group, slot = groups[-1], clause.slot
+        if slot == "stress":
+            continue
+        if slot == "days" and slot in group and [c.slot for c in clauses[at + 1 : at + 2]] == ["stress"]:
+            slot, clause = "only", clause._replace(value=clause.value.days)
+        if slot == "except" and slot in group:
+            group[slot] = clause._replace(value=group[slot].value + clause.value)
+        elif (
+            slot == "repeat" and slot in group and group[slot].value == clause.value and not clause.after_and
+        ):
+            continue
+        elif slot in group or (
+            clause.after_and and any(slot in s and s & set(group) for s in (_WHICH_DAYS, _WHAT_TIME))
+        ):
+            groups.append({slot: clause})
+        else:
+            group[slot] = clause
+    if len(groups) > 1:
+        _check_apart(groups, line.strip())
+    return [group for group in groups if group]
+
+
+def _check_apart(groups: list[Group], line: str) -> None:
+    """Several rules can share a line only if none leans on another for anything but its step."""
+    first = groups[0]
+    for group in groups[1:]:
+        if "step" in first and "hours" in first and "hours" in group and not _WHAT_TIME & set(group):
+            group.update({slot: first[slot] for slot in ("step", "marks") if slot in first})
+    apart = all(_WHAT_TIME & set(group) for group in groups)
+    for slots in (_WHICH_DAYS, *({slot} for slot in _SHARED)):
+        apart &= len({bool(slots & set(group)) for group in groups}) == 1
+    repeats = [group["repeat"].value if "repeat" in group else None for group in groups]
+    plain = (Repeat(DAYS, 1), Repeat(WEEKS, 1), Repeat(MONTHS, 1))
+    apart &= all(repeats) or all(repeat in plain for repeat in repeats if repeat)
+    nths = [d for group in groups if "days" in group for d in group["days"].value.days if isinstance(d, Nth)]
+    if any(nth.unit is UNSAID for nth in nths) and not all(repeats):
+        apart &= all(nth.unit in (UNSAID, MONTHS) and not nth.months for nth in nths)
+    if not apart:
+        extra = next(iter(groups[1].values())).text
+        raise ScheduleError(
+            f"It is not clear how “{extra}” goes with the rest of “{line}”. "
+            "Write each rule in full, on a line of its own."
+        )
+
+
+def _draft(group: Group) -> Draft:
+    values = {"exclusions" if slot == "except" else slot: clause.value for slot, clause in group.items()}
+    return Draft(texts={slot: clause.text for slot, clause in group.items()}, **values)

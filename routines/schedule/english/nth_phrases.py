@@ -1,0 +1,246 @@
+"""Days named by their place in a period: "the 1st and 15th", "last Friday of the quarter", "month end"."""
+
+from dataclasses import replace
+
+from routines.schedule.counted_days import Nth
+from routines.schedule.days import (
+    DAYS_OFF,
+    EVERY_DAY,
+    HOLIDAYS,
+    MONDAY_TO_FRIDAY,
+    WEEKEND,
+    WORKING,
+    Dates,
+    Days,
+    Weekdays,
+)
+from routines.schedule.english.date_phrases import Written, check_date, is_day_number, read_months, read_year
+from routines.schedule.english.vocabulary import MONTHS as MONTH_WORDS
+from routines.schedule.english.vocabulary import WEEKDAYS
+from routines.schedule.english.words import Words
+from routines.schedule.errors import ScheduleError
+from routines.schedule.periods import MONTHS, QUARTERS, WEEKS, YEARS, Unit, longest
+
+# Stands for a period that the words leave out, until the rest of the rule settles it.
+UNSAID = Unit(name="unsaid", months=1)
+PERIODS = {unit.name: unit for unit in (WEEKS, MONTHS, QUARTERS, YEARS)}
+KINDS: dict[str, Days] = {
+    "day": EVERY_DAY,
+    "weekday": MONDAY_TO_FRIDAY,
+    "weekend": WEEKEND,
+    "workday": WORKING,
+    "dayoff": DAYS_OFF,
+    "holiday": HOLIDAYS,
+} | {word: Weekdays(frozenset({number})) for word, number in WEEKDAYS.items()}
+
+
+def is_ordinal(words: Words, ahead: int = 0) -> bool:
+    word = words.peek(ahead)
+    return word.meaning == "#ordinal" or word.text.lower() == "second"
+
+
+def pop_ordinal(words: Words) -> int:
+    word = words.pop()
+    return 2 if word.meaning == "second" else word.value
+
+
+def is_plural(words: Words) -> bool:
+    return words.peek().text.lower().endswith(("days", "ends", "days off"))
+
+
+def read_nth(words: Words, opening: str) -> list[Days] | None:
+    """`opening` is the word that led here: "on" allows plain numbers, and "from" makes "to last" a range."""
+    start = words.at
+    found = _edge(words) or _counted(words, opening)
+    if not found:
+        words.at = start
+        return None
+    unit, months = _period(words) if found[0].unit is UNSAID else (found[0].unit, found[0].months)
+    found = [replace(nth, unit=unit, months=months) for nth in found]
+    nth, text = found[0], words.since(start)
+    if nth.kind == EVERY_DAY and months and max(map(abs, nth.positions)) > max(map(longest, months)):
+        raise ScheduleError(f"“{text}” is not a date that exists.")
+    if months and nth.kind == EVERY_DAY and min(nth.positions) > 0 and (year := read_year(words)):
+        dates = [Written(year, month, day) for month in sorted(months) for day in sorted(nth.positions)]
+        for date in dates:
+            check_date(date, words.since(start))
+        return [Dates(date.ordinal, date.ordinal) for date in dates]
+    return list(found)
+
+
+def _edge(words: Words) -> list[Nth] | None:
+    start = words.at
+    if words.meaning() in PERIODS and words.meaning(1) in ("end", "start") and words.meaning(2) != "#date":
+        unit, months = PERIODS[words.pop().meaning], frozenset[int]()
+        edges = [words.pop().meaning]
+    else:
+        edges = [words.take("end", "start", "starting")]
+        if words.meaning() == "and" and words.meaning(1) in ("end", "start", "starting"):
+            words.pop()
+            edges.append(words.pop().meaning)
+        if not edges[0] or words.meaning() != "of":
+            words.at = start
+            return None
+        unit, months = _period(words)
+        if unit is UNSAID and words.meaning() != "every":
+            words.take("of")
+            words.expected("“the month”, “the quarter” or “the year”")
+    if unit is WEEKS and "end" in edges:
+        raise ScheduleError(
+            f"“{words.since(start)}” can mean Friday or Sunday. "
+            "Name the day, or write “last working day of the week”."
+        )
+    return [Nth(positions=frozenset(-1 if edge == "end" else 1 for edge in edges), unit=unit, months=months)]
+
+
+def _counted(words: Words, opening: str) -> list[Nth] | None:
+    start, kinds = words.at, []
+    if (
+        words.meaning() in ("day", "workday")
+        and is_day_number(words, 1)
+        and words.meaning(2) not in MONTH_WORDS
+    ):
+        # "Working day 3", but not "working days 9 to 17" or "every working day 9 to 17".
+        if words.meaning() == "workday" and (opening == "every" or is_plural(words)):
+            return None
+        kinds, opening = [KINDS[words.pop().meaning]], "on"
+    if words.peek().text.lower() in ("first", "last", "final") and words.meaning(1) == "#number":
+        way = -1 if words.pop().meaning == "last" else 1
+        positions = [way * n for n in range(1, min(words.pop().value, 400) + 1)]
+        if words.meaning() not in KINDS:
+            return None
+    else:
+        positions = _positions(words, opening)
+    if not positions:
+        return None
+    kinds = kinds or _kinds(words)
+    if 0 in positions:
+        raise ScheduleError(f"“{words.since(start)}” does not exist. Days are counted from 1.")
+    if kinds[0] != EVERY_DAY and min(positions) < 0 and len(positions) == 2 and positions[0] > 5:
+        return _date_and_last(words, start, positions, kinds)
+    return [Nth(positions=frozenset(positions), kind=kind, unit=UNSAID) for kind in kinds]
+
+
+def _date_and_last(words: Words, start: int, positions: list[int], kinds: list[Days]) -> list[Nth]:
+    """ "The 15th and the last working day" is how pay days are put. Without the second "the" it is unclear."""
+    if kinds[0] in (WORKING, MONDAY_TO_FRIDAY) and not words.words[start + 2].after_the:
+        first = words.words[start].text
+        raise ScheduleError(
+            f"“{words.since(start)}” can mean two things. "
+            f"Write “the {first} day and the last …” or “the {first} {words.peek(-1).text} and the last …”."
+        )
+    lasts = [Nth(positions=frozenset(positions[1:]), kind=kind, unit=UNSAID) for kind in kinds]
+    return [Nth(positions=frozenset(positions[:1]), unit=UNSAID), *lasts]
+
+
+def _positions(words: Words, opening: str) -> list[int]:
+    positions: list[int] = []
+    numbers = opening == "on" or words.peek().after_the
+    while True:
+        start = words.at
+        if positions:
+            numbers = words.meaning(-1) == "#number" or words.meaning(2) in ("of", *MONTH_WORDS)
+            words.take("and")
+            words.take("on")
+        elif words.meaning(1) in ("to", "and") or words.peek(1).after_comma:
+            # "1 and 15 March"
+            numbers = numbers or _ends_in_month(words)
+        found = _position(words, numbers, opening if not positions else "")
+        if not found:
+            words.at = start
+            return positions
+        positions += found
+
+
+def _ends_in_month(words: Words) -> bool:
+    ahead = 0
+    while words.meaning(ahead) in ("#number", "to", "and"):
+        ahead += 1
+    return words.meaning(ahead) in ("of", *MONTH_WORDS)
+
+
+def _position(words: Words, numbers: bool, opening: str) -> list[int]:
+    if words.take("penultimate") or words.take_all("next", "to", "last"):
+        return [-2]
+    if words.take("lastbut"):
+        return [-1 - words.pop().value] if words.meaning() == "#number" else []
+    if words.take("last"):
+        return [-1]
+    if not (is_ordinal(words) or (numbers and is_day_number(words))):
+        return []
+    first = pop_ordinal(words)
+    if not words.peek().after_comma and words.take("last"):
+        return [-first]
+    if words.take_all("from", "last") or words.take_all("from", "end"):
+        return [-first]
+    start = words.at
+    if words.take("to", "until") or (opening == "between" and words.take("and")):
+        onwards = opening in ("from", "between") or first == 1 or (first > 5 and words.peek().after_the)
+        if words.meaning() == "last" and not onwards:
+            words.pop()
+            return [-first]
+        if words.take("last", "end"):
+            return _to_the_end(words, first)
+        if is_ordinal(words) or is_day_number(words):
+            last = pop_ordinal(words)
+            if not first <= last <= 366:
+                raise ScheduleError(
+                    f"“{words.since(start - 1)}” is not a rising range of days. Write it as two."
+                )
+            words.take("inclusive")
+            return list(range(first, last + 1))
+    words.at = start
+    return [first] if opening not in ("from", "between") else []
+
+
+def _to_the_end(words: Words, first: int) -> list[int]:
+    ahead = 1 if words.meaning() == "day" else 0
+    if words.meaning(ahead) in KINDS or {words.meaning(ahead + 1), words.meaning(ahead + 2)} & {
+        "quarter",
+        "year",
+        "week",
+    }:
+        raise ScheduleError(f"A range up to “{words.peek(-1).text}” works only for dates in a month.")
+    return list(range(first, 32))
+
+
+def _kinds(words: Words) -> list[Days]:
+    """What is counted. "First Monday and Friday" counts each of them."""
+    word = words.peek()
+    if word.meaning not in KINDS or word.after_comma:
+        return [EVERY_DAY]
+    if word.meaning == "weekend" and "day" not in word.text.lower():
+        raise ScheduleError(
+            f"“{words.peek(-1).text} {word.text}” is not exact. Name the day, such as Saturday."
+        )
+    plural = is_plural(words)
+    kinds = [KINDS[words.pop().meaning]]
+    while word.meaning in WEEKDAYS:
+        start = words.at
+        words.take("and")
+        if words.meaning() not in WEEKDAYS or is_plural(words) != plural or words.meaning(1) == "to":
+            words.at = start
+            break
+        kinds.append(KINDS[words.pop().meaning])
+    return kinds
+
+
+def _period(words: Words) -> tuple[Unit, frozenset[int]]:
+    start = words.at
+    link = words.take("of", "in")
+    if link:
+        words.take("every", "a")
+    if words.meaning() in MONTH_WORDS and not words.peek().after_comma:
+        return MONTHS, _months_not_dates(words)
+    if link and words.meaning() in PERIODS:
+        return PERIODS[words.pop().meaning], frozenset()
+    # "Of every other month" is left for the clause that reads intervals.
+    words.at = start + 1 if link and words.meaning(-1) == "every" else start
+    return UNSAID, frozenset()
+
+
+def _months_not_dates(words: Words) -> frozenset[int]:
+    if words.meaning(1) == "to" and is_day_number(words, 2):
+        words.at += 2
+        words.expected("one day, or a range with both its months,")
+    return read_months(words)

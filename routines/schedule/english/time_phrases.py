@@ -1,0 +1,322 @@
+"""Times of day, from-to ranges, lengths of time and minutes past the hour."""
+
+import re
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from routines.schedule.clock import DAY, HOUR, MINUTE
+from routines.schedule.english.vocabulary import MONTHS
+from routines.schedule.english.words import Words
+from routines.schedule.errors import ScheduleError
+from routines.schedule.names import clock_time
+from routines.schedule.rule import Hours
+
+NOON = 12 * HOUR
+SECONDS_IN = {"second": 1, "minute": MINUTE, "hour": HOUR}
+PARTS_OF_DAY = ("morning", "afternoon", "evening", "night")
+_COUNTED = {*MONTHS, "second", "minute", "week", "year", "times"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Time:
+    """`bare` says that nothing (am, pm, a leading zero, an hour past 12) shows which half of the day is meant."""
+
+    second: int
+    text: str
+    bare: bool = False
+    pm: bool = False
+
+
+def read_time(words: Words, *, figures: bool = False) -> Time | None:
+    """One time of day. A plain number counts only where `figures` says that a time is due."""
+    start = words.at
+    past = _minutes_from_hour(words)
+    time = _hour_and_minute(words, figures or past is not None)
+    if time is None:
+        words.at = start
+        return None
+    if past is not None:
+        if time.second % HOUR or (time.second == 0 and past < 0):
+            raise ScheduleError(f"“{words.since(start)}” is not clear. Write it in figures, such as 9:30.")
+        time = replace(time, second=time.second + past)
+    if words.meaning() in ("in", "at") and words.meaning(1) in PARTS_OF_DAY:
+        words.pop()
+        time = in_part_of_day(replace(time, text=words.since(start)[:-3]), words.pop().meaning)
+    words.take("sharp")
+    return replace(time, text=words.since(start))
+
+
+def _minutes_from_hour(words: Words) -> int | None:
+    """The "half past" or "ten to" before an hour, in seconds."""
+    start = words.at
+    words.take("a")
+    word = words.pop()
+    minutes = {"half": 30, "quarter": 15, "#number": word.value}.get(word.meaning, 0)
+    # "9 to 5" is a range, so "to" counts minutes only after "quarter" or "minutes".
+    exact = words.take("minute") or word.meaning == "quarter"
+    way = words.take("past", "to") if exact else words.take("past")
+    if 0 < minutes < 60 and way and "hour" not in words.peek(-1).text.lower():
+        return minutes * MINUTE * (1 if way == "past" else -1)
+    words.at = start
+    return None
+
+
+def _hour_and_minute(words: Words, figures: bool) -> Time | None:
+    start, word = words.at, words.peek()
+    if words.take("noon", "midnight"):
+        return Time(second=NOON if word.meaning == "noon" else 0, text=word.text)
+    if word.meaning == "#figures" and figures:
+        raise ScheduleError(f"“{word.text}” is not a time. Write it like 9:05 or 17:30:15.")
+    if word.meaning == "#clock":
+        parts = [int(part) for part in re.split("[:.hH]", word.text)]
+    elif word.meaning != "#number" or words.meaning(1) in _COUNTED:
+        return None
+    elif words.meaning(2) in ("before", "after") and words.meaning(1) not in ("until", "to", "am", "pm"):
+        return None
+    elif not (figures or words.meaning(1) in ("am", "pm", "oclock")):
+        return None
+    elif word.text.isdigit() and (
+        len(word.text) == 4 or (len(word.text) == 3 and words.meaning(1) in ("am", "pm"))
+    ):
+        parts = list(divmod(word.value, 100))
+    else:
+        parts = [word.value]
+    words.pop()
+    spoken = words.peek()
+    if (
+        word.text.isalpha()
+        and spoken.meaning == "#number"
+        and spoken.text[0].isalpha()
+        and not spoken.after_comma
+    ):
+        parts.append(words.pop().value if spoken.value >= 10 else 60)
+    hour, minute, second = [*parts, 0, 0][:3]
+    words.take("oclock", "hour")
+    half = words.take("am", "pm")
+    seconds = hour * HOUR + minute * MINUTE + second
+    if (
+        minute > 59
+        or second > 59
+        or seconds > DAY
+        or (half == "am" and hour > 12)
+        or (half == "pm" and hour in (0, 24))
+    ):
+        raise ScheduleError(f"“{words.since(start)}” is not a time of day. Times run from 0:00 to 24:00.")
+    if half:
+        seconds = seconds % NOON + (NOON if half == "pm" else 0)
+    bare = not half and 1 <= hour <= 12 and not word.text.startswith("0")
+    return Time(second=seconds, text=word.text, bare=bare, pm=half == "pm")
+
+
+def in_part_of_day(time: Time, part: str) -> Time:
+    """A time as it is meant in the morning, afternoon, evening or night."""
+    second = time.second
+    if time.bare and part == "night" and second >= NOON:
+        second -= NOON
+    elif time.bare and part != "morning" and second < NOON and (part != "night" or second >= 6 * HOUR):
+        second += NOON
+    hour = second // HOUR
+    fits = {
+        "morning": hour < 12,
+        "afternoon": 12 <= hour < 19,
+        "evening": hour >= 16,
+        "night": not 6 <= hour < 18,
+    }
+    if not fits[part] or (part == "night" and time.bare and hour == 18):
+        raise ScheduleError(
+            f"“{time.text.strip()}” and “{part}” do not agree. Write the time on the 24-hour clock."
+        )
+    return Time(second=second, text=time.text, pm=second >= NOON)
+
+
+def read_times(words: Words, *, figures: bool) -> tuple[Time, ...]:
+    times: list[Time] = []
+    while True:
+        start = words.at
+        if times:
+            joined = words.take("and") or words.peek().after_comma
+            figures = bool(words.take("at") or joined)
+            _refuse_decimal_comma(words, len(times))
+        time = read_time(words, figures=figures)
+        if time is None or (times and words.meaning() == "to"):
+            words.at = start
+            break
+        times.append(time)
+    for at, time in enumerate(times):
+        for later in times[at + 1 :]:
+            _refuse_shared_pm(time, later)
+        _refuse_hidden_pm(times[at - 1] if at else None, time)
+    return tuple(times)
+
+
+def _refuse_decimal_comma(words: Words, earlier: int) -> None:
+    hour, word = words.peek(-1), words.peek()
+    pair = earlier == 1 and hour.meaning == "#number" and words.meaning(1) != "#number"
+    if pair and word.after_comma and not word.after_space and word.text in ("00", "10", "15", "20"):
+        raise ScheduleError(
+            f"“{hour.text},{word.text}” can mean two things. "
+            f"Write “{hour.text}:{word.text}” or “{hour.text}:00 and {word.text}:00”."
+        )
+
+
+def _refuse_shared_pm(time: Time, later: Time) -> None:
+    if time.bare and later.pm and time.second + NOON < later.second:
+        _refuse_either_half(time)
+
+
+def _refuse_hidden_pm(earlier: Time | None, time: Time) -> None:
+    if earlier and earlier.pm and time.bare and earlier.second < time.second + NOON < DAY:
+        _refuse_either_half(time)
+
+
+def _refuse_either_half(time: Time) -> None:
+    choices = f"{clock_time(time.second)} or {clock_time(time.second + NOON)}"
+    raise ScheduleError(f"“{time.text}” could be morning or afternoon here. Write {choices}.")
+
+
+def read_hours(words: Words) -> Hours | None:
+    """A range: "from 9:00 to 17:00", "between 9 and 17", "9am-5pm", "from 7:00 for 12 hours"."""
+    start = words.at
+    opening = words.take("from", "between", "starting")
+    if opening == "starting":
+        words.take("at", "from")
+    is_year = (
+        words.meaning() == "#number" and 2016 <= words.peek().value < 2100 and words.peek().value != 2030
+    )
+    first = None if is_year else read_time(words, figures=True)
+    if first and opening in ("from", "starting") and words.take("for"):
+        length = read_length(words) or words.expected("a length, such as “8 hours”")
+        if length > 31 * DAY:
+            raise ScheduleError(f"“{words.since(start)}” is too long. A range can last up to 744 hours.")
+        return _hours(words, start, first.second, first.second + length, True)
+    link = first and (words.take("to", "until") or (opening == "between" and words.take("and")))
+    included = not (link and words.take("before"))
+    last = read_time(words, figures=True) if link else None
+    if first is None or last is None or words.meaning() == "of":
+        words.at = start
+        return None
+    _refuse_shared_pm(first, last)
+    end = last.second
+    if (
+        words.take_all("next", "day")
+        or words.take_all("on", "next", "day")
+        or words.take_all("next", "morning")
+    ):
+        end += DAY
+    elif end < first.second or (end == first.second and not included):
+        if last.bare and first.second < end + NOON < DAY:
+            _refuse_either_half(last)
+        if last.bare and end >= NOON:
+            raise ScheduleError(f"“{last.text}” could be noon or midnight here. Write which.")
+        end += DAY
+    elif end == first.second:
+        raise ScheduleError(
+            f"“{words.since(start)}” starts and ends at once. Add “the next day” for a whole day."
+        )
+    if included:
+        words.take("inclusive")
+    return _hours(words, start, first.second, end, included)
+
+
+def _hours(words: Words, start: int, first: int, end: int, included: bool) -> Hours:
+    if first == DAY or (end - first > DAY and not included):
+        raise ScheduleError(
+            f"“{words.since(start)}” does not fit in a day. Start the range on the day it begins."
+        )
+    return Hours(first, end, included)
+
+
+def read_length(words: Words) -> int | None:
+    """Seconds in "90 minutes", "hour", "half an hour", "1.5 hours" or "2 hours and 30 minutes"."""
+    start = words.at
+    total, smallest = Fraction(0), DAY
+    while True:
+        before = words.at
+        if smallest < DAY:
+            words.take("and")
+        count = _amount(words, alone=smallest == DAY)
+        size = SECONDS_IN.get(words.meaning(), DAY)
+        if count is None or size >= smallest or (smallest < DAY and words.meaning(1) in ("past", "to")):
+            words.at = before
+            break
+        words.pop()
+        total, smallest = total + count * size, size
+        total += Fraction(size, 2) if words.take_all("and", "a", "half") else 0
+    if total.denominator != 1:
+        raise ScheduleError(f"“{words.since(start)}” is not a whole number of seconds.")
+    return int(total) if smallest < DAY else None
+
+
+def _amount(words: Words, alone: bool) -> Fraction | None:
+    word = words.peek()
+    if words.take("#number"):
+        return word.value + (Fraction(1, 2) if words.take_all("and", "a", "half") else Fraction(0))
+    if not alone:
+        return None
+    if re.fullmatch(r"[0-9]{0,6}\.(5|25|75)", word.text):
+        return Fraction(words.pop().text)
+    words.take("a")
+    if part := words.take("half", "quarter"):
+        words.take("of")
+        words.take("a")
+        return Fraction(1, 2 if part == "half" else 4)
+    return Fraction(1)
+
+
+def read_marks(words: Words) -> tuple[tuple[int, ...], int] | None:
+    """Seconds past each hour or minute, and which of the two: "at minute 20", "at :15 and :45", "on the hour"."""
+    start = words.at
+    opening = words.take("at", "on")
+    marks: list[int] = []
+    unit = (
+        words.meaning() if words.meaning() in ("minute", "second") and words.meaning(1) == "#number" else ""
+    )
+    loose = False
+    while True:
+        before = words.at
+        if marks and not (words.take("and") or words.peek().after_comma):
+            break
+        words.take("at", "on")
+        mark = _numbered_mark(words, unit) if unit else _spoken_mark(words, bool(opening))
+        if mark is None:
+            words.at = before
+            break
+        loose = words.peek(-1).meaning == "#number" and not unit
+        marks.append(mark)
+    if not marks or loose:
+        words.at = start
+        return None
+    if max(marks) >= (MINUTE if unit == "second" else HOUR):
+        raise ScheduleError(f"“{words.since(start)}” is out of range. Minutes and seconds run from 0 to 59.")
+    return tuple(sorted(set(marks))), MINUTE if unit == "second" else HOUR
+
+
+def _numbered_mark(words: Words, unit: str) -> int | None:
+    words.take(unit)
+    if words.meaning() != "#number" or words.meaning(1) in ("to", "am", "pm", *MONTHS):
+        return None
+    mark = words.pop().value * SECONDS_IN[unit]
+    if unit == "minute" and words.meaning() == "second" and words.meaning(1) == "#number":
+        words.pop()
+        mark += words.pop().value if words.peek().value < 60 else HOUR
+    return mark
+
+
+def _spoken_mark(words: Words, opened: bool) -> int | None:
+    if words.meaning() == "#mark":
+        return words.pop().value * MINUTE
+    if opened and words.peek().after_the and (words.take("hour") or words.take_all("half", "hour")):
+        return 30 * MINUTE if words.meaning(-2) == "half" else 0
+    words.take("a")
+    word = words.pop()
+    minutes = {"half": 30, "quarter": 15, "#number": word.value}.get(word.meaning)
+    if minutes is None:
+        return None
+    words.take("minute")
+    if words.take("past"):
+        named_hour = "hour" not in words.peek(-1).text.lower() and not words.peek().after_comma
+        return None if named_hour and words.meaning() in ("#number", "noon", "midnight") else minutes * MINUTE
+    if 0 < minutes < 60 and (words.take_all("to", "hour") or words.take_all("before", "hour")):
+        return (60 - minutes) * MINUTE
+    # The 15 in "15 and 45 past" leans on the "past" that ends the list.
+    return minutes * MINUTE if words.peek(-1) is word and word.meaning == "#number" else None

@@ -1,0 +1,146 @@
+"""Every word the grammar knows, and the one spelling it uses for each meaning."""
+
+from routines.schedule.names import MONTH_NAMES, WEEKDAY_NAMES
+
+WEEKDAYS = {name.lower(): number for number, name in enumerate(WEEKDAY_NAMES)}
+MONTHS = {name.lower(): number for number, name in enumerate(MONTH_NAMES, 1)}
+
+_ONES = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_FIRSTS = (
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
+    "fifteenth sixteenth seventeenth eighteenth nineteenth"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+TENS = {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+NUMBERS = {"zero": 0} | {word: n for n, word in enumerate(_ONES.split(), 1)} | TENS
+ORDINALS = {word: n for n, word in enumerate(_FIRSTS.split(), 1)} | {"twentieth": 20, "thirtieth": 30}
+
+_AS_WRITTEN = (
+    "at on in of to from for or before after between half "
+    "second minute hour day week fortnight month quarter year weekday weekend holiday noon midnight am pm "
+    "morning afternoon evening night end start penultimate except starting ending "
+    "until every run hourly daily weekly fortnightly monthly quarterly yearly nightly per but"
+)
+_SYNONYMS = {
+    "a": "an",
+    "am": "a m",
+    "pm": "p m",
+    "at": "@",
+    "and": "&, +, plus, as well as, and also, and again, and then",
+    "or": "otherwise, else",
+    "every": "each, each and every, all",
+    "other": "alternate, alternating",
+    "to": "through, thru, through to, up to, up to and including, to and including",
+    "until": "till, til, up until, until and including",
+    "in": "during, throughout, in month of, in months of, during month of, during months of",
+    "before": "prior to",
+    "past": "past hour, after hour",
+    "last": "final",
+    "lastbut": "last but",
+    "next": "following",
+    "previous": "preceding, prior",
+    "start": "starts",
+    "starting": "beginning, begins, commencing, effective, as of, as from, with effect from",
+    "ending": "ends, finishing, stopping",
+    "except": "excluding, excl, excepting, exclude, apart from, other than, but not, except for, skip, skipping, "
+    "with exception of, but skip, omitting, without, not on, not in, not at, not during, never on, never in, "
+    "but never, unless it is, unless its, unless that is, unless it falls on",
+    "even": "including, incl, even if it is",
+    "only": "but only",
+    "if": "when, whenever, in case of",
+    "itis": "it is, its, that is, thats, this is, it falls on, that falls on, this falls on, they fall on, "
+    "falling on, which is, that day is, date is, day is, it lands on, that are, it falls at, date falls on",
+    "run": "runs, repeat, repeats, repeating, recurring, recurs, occurs",
+    "moved": "move, moves, moving, move it, shift, shifted, roll, rolled, postponed, brought forward",
+    "once": "one time, one off, just once, only once, once only",
+    "twice": "two times, 2 times, 2 x",
+    "thrice": "three times",
+    "times": "x",
+    "oclock": "o clock",
+    "noon": "midday, mid day, 12 noon, 12 midday, twelve noon, 12:00 noon, 12 oclock noon",
+    "midnight": "12 midnight, twelve midnight, 12:00 midnight",
+    "sharp": "on dot",
+    "second": "seconds, sec, secs, s",
+    "minute": "minutes, min, mins, m",
+    "hour": "hours, hr, hrs, h",
+    "day": "days, calendar day, calendar days, d, single day",
+    "week": "weeks, wk, wks, calendar week",
+    "fortnight": "fortnights",
+    "month": "months, mth, mths, calendar month, calendar months",
+    "quarter": "quarters, qtr, qtrs, calendar quarter",
+    "year": "years, yr, yrs, annum, calendar year",
+    "daily": "everyday, 7 days a week, seven days a week, every day of week, every day of year",
+    "yearly": "annually, annual",
+    "halfyearly": "half yearly, semi annually, semiannually, semi annual, semiannual, six monthly, 6 monthly",
+    "halfhourly": "half hourly",
+    "quarterhourly": "quarter hourly",
+    "minutely": "",
+    "basis": "",
+    "instead": "",
+    "inclusive": "",
+    "onwards": "onward",
+    "morning": "mornings",
+    "afternoon": "afternoons",
+    "evening": "evenings",
+    "night": "nights",
+    "weekday": "weekdays, week day, week days",
+    "weekend": "weekends, week ends, weekend day, weekend days",
+    "workday": "workdays, work day, work days, working day, working days, business day, business days, "
+    "bank day, bank days, banking day, banking days, trading day, trading days, office day, office days, wd, bd",
+    "holiday": "holidays, public holiday, public holidays, bank holiday, bank holidays, national holiday, "
+    "national holidays, federal holiday, federal holidays, statutory holiday, statutory holidays",
+    "dayoff": "day off, days off, non working day, non working days, non business day, non business days, "
+    "nonworking day, nonworking days, not a working day, not a business day",
+    "skipshort": "skipping shorter months, skipping short months, skip shorter months, skip short months, "
+    "except in shorter months, except shorter months, skipping months without it, skipping months that lack it, "
+    "in months that have it, if month has it, if there is one",
+    "clampshort": "or last day of a shorter month, or last day of shorter months, or last day in shorter months",
+    "tuesday": "tues",
+    "wednesday": "weds",
+    "thursday": "thur, thurs",
+    "september": "sept",
+}
+# Phrases as tuples of words without "the", and what each one means.
+PHRASES: dict[tuple[str, ...], str] = (
+    {(word,): word for word in (*_AS_WRITTEN.split(), *_SYNONYMS, *WEEKDAYS, *MONTHS)}
+    | {(name[:3],): name for name in (*WEEKDAYS, *MONTHS)}
+    | {(name + "s",): name for name in WEEKDAYS}
+    | {tuple(text.split()): word for word, texts in _SYNONYMS.items() for text in texts.split(", ") if text}
+)
+# For each word, how many words the longest phrase that it opens has.
+LONGEST: dict[str, int] = {phrase[0]: len(phrase) for phrase in sorted(PHRASES, key=len)}
+_INTERNAL = {
+    "lastbut",
+    "itis",
+    "dayoff",
+    "skipshort",
+    "clampshort",
+    "halfyearly",
+    "halfhourly",
+    "quarterhourly",
+}
+KNOWN = sorted({word for phrase in PHRASES for word in phrase} - _INTERNAL | {*NUMBERS, *ORDINALS, "the"})
+
+_ADVICE = {
+    "biweekly": "can mean two things. Write “every 2 weeks” or the two days, such as “every Monday and Thursday”",
+    "bimonthly": "can mean two things. Write “every 2 months” or the two days, such as “on the 1st and 15th”",
+    "biannually biannual biyearly biennially": "can mean two things. Write “every 6 months” or “every 2 years”",
+    "semimonthly semiweekly": "does not say which days. Name them, such as “on the 1st and 15th”",
+    "today tomorrow tonight yesterday now this": "would change from day to day. Write the date, such as 2027-03-01",
+    "nearest closest": "can be two days. Write “or the working day before” or “or the working day after”",
+    "mid middle": "is not exact. Name the day, such as “on the 15th”",
+    "business working office work": "needs “day” after it. For hours, write them out: “from 9:00 to 17:00”",
+    "eod cob lunchtime lunch overnight early late": "is not exact. Write the time, such as “at 17:00”",
+    "fiscal financial tax": "periods differ between offices. Name the months, such as “last day of June”",
+    "utc gmt bst cet cest est edt et cst cdt ct pst pdt pt mst ist z local": (
+        "cannot be set here. Choose the routine's time zone instead"
+    ),
+    "manual manually never": "cannot stand beside other words or rules. Write “manual” alone for no times",
+    "unless": "is not understood. To leave days out, write “except”, such as “except holidays”",
+    "easter christmas": "is not understood. Write the date, or choose a calendar and write “except holidays”",
+}
+# Words that people use and that cannot be read safely, with what to write instead.
+ADVICE = {word: advice for words, advice in _ADVICE.items() for word in words.split()}

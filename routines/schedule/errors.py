@@ -1,0 +1,2 @@
+class ScheduleError(ValueError):
+    """A schedule or calendar cannot be used. The message is written for an office worker."""

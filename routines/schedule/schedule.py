@@ -1,0 +1,126 @@
+"""A schedule's text as times."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+from routines.schedule.clock import DAY, LATEST
+from routines.schedule.cron import is_cron, read_cron
+from routines.schedule.describe import describe
+from routines.schedule.english import read_english
+from routines.schedule.errors import ScheduleError
+from routines.schedule.names import listed
+from routines.schedule.rrule import is_rrule, read_rrule
+from routines.schedule.rule import DayOff, Rule
+from routines.schedule.series import Series, series_of
+from routines.schedule.spans import count_union, join, union
+from routines.schedule.working_days import WorkingDays
+
+LONGEST_TEXT = 2000
+_DAY_OFF_CHOICES = ("run", "skip", "before", "after")
+_OLDEST_ANCHOR = -370 * 365 * DAY
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff"))
+_MANUAL = re.compile(r"(runs? )?(manual(ly)?( only)?|on demand|on request|only when asked)\.?", re.I)
+
+
+class Schedule:
+    """Rules in English, cron or RRULE, one a line, as one ascending series of instants in whole UTC seconds.
+
+    `anchor` is where intervals count from and supplies what a rule leaves out. It is no bound: the series
+    runs back to 1970 and on to 9999. Threads can share a schedule.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        *,
+        zone: ZoneInfo,
+        anchor: int,
+        working_days: WorkingDays = WorkingDays(),  # noqa: B008 (frozen)
+        on_day_off: str = "run",
+    ) -> None:
+        if on_day_off not in _DAY_OFF_CHOICES:
+            raise ScheduleError(
+                f"On a day off a task can {listed(_DAY_OFF_CHOICES, 'or')}, not “{on_day_off}”."
+            )
+        if not _OLDEST_ANCHOR <= anchor < LATEST:
+            raise ScheduleError("The first run is too far in the past or the future. Check its year.")
+        lines = _lines(text)
+        self.is_manual = len(lines) == 1 and bool(_MANUAL.fullmatch(lines[0]))
+        self._zone = zone
+        self._rules: list[Rule] = []
+        self._series: list[Series] = []
+        for line in () if self.is_manual else lines:
+            rules = _read(line, anchor, zone)
+            if on_day_off != "run":
+                rules = [replace(rule, day_off=rule.day_off or DayOff(choice=on_day_off)) for rule in rules]
+            groups = [series_of(rule, zone, working_days) for rule in rules]
+            fires = [any(series.ever_fires(anchor) for series in group) for group in groups]
+            # The rules that one RRULE becomes stand or fall together; each English one was written to fire.
+            if not any(fires) or not (all(fires) or is_rrule(line)):
+                skipped = ", once days off are skipped" if on_day_off == "skip" else ""
+                raise ScheduleError(f"“{line}” would never run: no day and time fits all of it{skipped}.")
+            self._rules += rules
+            self._series += [series for group in groups for series in group]
+
+    @cached_property
+    def description(self) -> str:
+        return describe(self._rules, self._zone)
+
+    def after(self, instant: int) -> int | None:
+        """The first time strictly after `instant`."""
+        found = None
+        for series in self._series:
+            time = series.first(instant + 1, LATEST if found is None else found)
+            found = found if time is None else time
+        return found
+
+    def before(self, instant: int) -> int | None:
+        """The last time strictly before `instant`."""
+        found = None
+        for series in self._series:
+            time = series.last(0 if found is None else found + 1, instant)
+            found = found if time is None else time
+        return found
+
+    def ranges(self, start: int, end: int) -> Iterator[range]:
+        """Every time in [start, end), lazily, as ascending ranges that are neither empty nor overlapping."""
+        streams = [series.ranges(start, end) for series in self._series]
+        return join(streams[0] if len(streams) == 1 else union(streams))
+
+    def count(self, start: int, end: int) -> int:
+        """How many times lie in [start, end)."""
+        if len(self._series) == 1:
+            return self._series[0].count(start, end)
+        return count_union(series.ranges(start, end) for series in self._series)
+
+    def note(self, instant: int) -> str:
+        """Why a day off moved this time, or nothing if any rule gives it where it is."""
+        notes = [
+            series.note(instant) for series in self._series if series.first(instant, instant + 1) is not None
+        ]
+        return notes[0] if notes and all(notes) else ""
+
+
+def _lines(text: str) -> list[str]:
+    if len(text) > LONGEST_TEXT:
+        raise ScheduleError(f"The schedule is too long: {len(text):,} characters, and the limit is 2,000.")
+    # A lone surrogate could not be shown in the message that refuses it.
+    text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode()).translate(_INVISIBLE)
+    lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+    if not lines:
+        raise ScheduleError(
+            "The schedule is empty. Write when it runs, such as “every day at 9:00”, or “manual”."
+        )
+    return list(dict.fromkeys(lines))
+
+
+def _read(line: str, anchor: int, zone: ZoneInfo) -> list[Rule]:
+    if is_rrule(line):
+        return read_rrule(line, anchor, zone)
+    if is_cron(line):
+        return [read_cron(line)]
+    return read_english(line, anchor, zone)

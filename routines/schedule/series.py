@@ -1,0 +1,185 @@
+"""A rule's times: one series for each part of it that has a single set of days and of times."""
+
+from collections.abc import Iterator
+from datetime import date
+from zoneinfo import ZoneInfo
+
+from routines.schedule.clock import DAY, EARLIEST, LATEST, instant_of, local
+from routines.schedule.counted_days import Offset
+from routines.schedule.days import EVERY_DAY, WORKING, Dates, Days, Selection
+from routines.schedule.masks import members, run
+from routines.schedule.names import WEEKDAY_NAMES, day_and_month
+from routines.schedule.rule import At, DayOff, Every, Rule
+from routines.schedule.spans import clip, flatten, pack, shift
+from routines.schedule.times import ElapsedTimes, Times, WallTimes
+from routines.schedule.working_days import WorkingDays
+
+_BLOCK = 256
+# A series with no day in this many blocks (over 200 years) has ended.
+_PATIENCE = 300
+# Past the longest interval, and short of the year in which the lists of public holidays end.
+_LIFETIME = 52 * 366 * DAY
+_ALL_DAYS = Selection()
+_RUN = DayOff(choice="run")
+
+
+class Series:
+    def __init__(self, rule: Rule, days: Days, times: Times, zone: ZoneInfo, calendar: WorkingDays) -> None:
+        self._times, self._zone, self._calendar = times, zone, calendar
+        self._start, self._end = max(rule.first, EARLIEST), min(rule.last + 1, LATEST)
+        self._blocks: dict[int, int] = {}
+        self._patient = False
+        self._moved: Offset | None = None
+        self._cutoff: tuple[int, int] | None = None
+        day_off = rule.day_off or _RUN
+        self._plain = times if isinstance(times, ElapsedTimes) and days == _ALL_DAYS else None
+        if isinstance(times, Days) and not (isinstance(times, ElapsedTimes) and times.step <= DAY):
+            days = Selection(picks=(days,), limits=(times,))
+        if day_off.choice != "run":
+            self._plain = None
+        if day_off.choice in ("run", "skip"):
+            self._end = min(self._end, rule.cutoff + 1)
+        elif rule.cutoff < LATEST:
+            self._cutoff = local(rule.cutoff, zone)
+            days = Selection(picks=(days,), limits=(Dates(1, self._cutoff[0]),))
+            self._end = min(self._end, rule.cutoff + 366 * DAY)
+        if day_off.choice != "run":
+            if day_off.choice != "skip":
+                off = Selection(picks=(days,), limits=(day_off.days,))
+                way = 1 if day_off.choice == "after" else -1
+                self._moved = Offset(source=off, count=way, kind=WORKING, inclusive=True)
+            days = Selection(picks=(days,), exclusions=(day_off.days,))
+        self._staying = days
+        self._days = Selection(picks=(days, self._moved)) if self._moved else days
+        if rule.days.picks and all(isinstance(pick, Dates) for pick in rule.days.picks):
+            self._keep_near([pick for pick in rule.days.picks if isinstance(pick, Dates)])
+
+    def ranges(self, start: int, end: int) -> Iterator[range]:
+        start, end = max(start, self._start), min(end, self._end)
+        if start >= end:
+            return
+        if self._plain:
+            if span := self._plain.between(start, end):
+                yield span
+            return
+        for day in self._days_between(start, end):
+            for span in self._on(day):
+                if span.stop > start and (span := clip(span, start, end)):
+                    yield span
+                    # A gap at midnight can give the last time of one day and the first of the next at once.
+                    start = span[-1] + 1
+
+    def first(self, start: int, end: int) -> int | None:
+        span = next(self.ranges(start, end), None)
+        return span.start if span else None
+
+    def last(self, start: int, end: int) -> int | None:
+        start, end = max(start, self._start), min(end, self._end)
+        if start >= end:
+            return None
+        if self._plain:
+            span = self._plain.between(start, end)
+            return span[-1] if span else None
+        for day in self._days_between(start, end, backwards=True):
+            for span in reversed(self._on(day)):
+                if span.start < end and (span := clip(span, start, end)):
+                    return span[-1]
+        return None
+
+    def count(self, start: int, end: int) -> int:
+        return sum(map(len, self.ranges(start, end)))
+
+    def ever_fires(self, anchor: int) -> bool:
+        """Whether there is a time within a lifetime of the anchor, or of the series' own bounds."""
+        near = min(max(anchor, self._start), self._end)
+        ahead = LATEST if self._patient else near + _LIFETIME
+        return self.first(near, ahead) is not None or self.last(near - _LIFETIME, near) is not None
+
+    def note(self, instant: int) -> str:
+        """Why a day off moved one of this series' times."""
+        day, calendar = local(instant, self._zone)[0], self._calendar
+        if self._moved and not self._stays(day, instant):
+            passed = set(self._moved.passed_over(day, calendar))
+            named = {source for source, _ in self._moved.moves(day, 1, calendar)}
+        else:
+            passed, named = set(self._staying.passed_over(day, calendar)), set()
+        reasons = []
+        for when in map(date.fromordinal, sorted(passed)):
+            why = calendar.why_off(when)
+            if why and (when.weekday() not in calendar.weekend or when.toordinal() in named):
+                article = "a " if why in WEEKDAY_NAMES else ""
+                reasons.append(f"{day_and_month(when.month, when.day)} is {article}{why}")
+        return "; ".join(reasons)
+
+    def _stays(self, day: int, instant: int) -> bool:
+        own = self._times.on(day, self._zone) if self._staying.mask(day, 1, self._calendar) else []
+        return any(instant in span for span in own)
+
+    def _keep_near(self, dates: list[Dates]) -> None:
+        """Start and end the search at the listed dates, however far apart they and the question are."""
+        self._start = max(self._start, instant_of(min(d.first for d in dates) - 366, 0, self._zone))
+        self._end = min(self._end, instant_of(max(d.last for d in dates) + 366, 0, self._zone))
+        self._patient = True
+
+    def _days_between(self, start: int, end: int, backwards: bool = False) -> Iterator[int]:
+        # From the second before: a time in a gap at midnight belongs to the day before its instant.
+        first, last = local(start - 1, self._zone)[0], local(end - 1, self._zone)[0]
+        blocks, barren = range(first // _BLOCK, last // _BLOCK + 1), 0
+        for block in reversed(blocks) if backwards else blocks:
+            opening = block * _BLOCK
+            mask = self._block(block) & run(first, last + 1, opening, _BLOCK)
+            barren = 0 if mask or self._patient else barren + 1
+            if barren > _PATIENCE:
+                return
+            while backwards and mask:
+                yield opening + mask.bit_length() - 1
+                mask ^= 1 << (mask.bit_length() - 1)
+            for day in members(mask):
+                yield opening + day
+
+    def _block(self, block: int) -> int:
+        # Threads share this cache. They can only disagree on what is kept, never on a value.
+        mask = self._blocks.get(block)
+        if mask is None:
+            if len(self._blocks) >= 16:
+                self._blocks.clear()
+            mask = self._blocks[block] = self._days.mask(block * _BLOCK, _BLOCK, self._calendar)
+        return mask
+
+    def _on(self, day: int) -> list[range]:
+        times, zone = self._times, self._zone
+        if not self._moved or (isinstance(times, WallTimes) and not self._cutoff):
+            return times.on(day, zone)
+        landing = {day: times.on(day, zone)} if self._staying.mask(day, 1, self._calendar) else {}
+        for source, _ in self._moved.moves(day, 1, self._calendar):
+            landing[source] = times.moved(source, day, zone)
+        if self._cutoff and self._cutoff[0] in landing:
+            end = instant_of(day, self._cutoff[1], zone) + 1
+            landing[self._cutoff[0]] = [clip(span, span.start, end) for span in landing[self._cutoff[0]]]
+        return flatten([span for spans in landing.values() for span in spans])
+
+
+def series_of(rule: Rule, zone: ZoneInfo, calendar: WorkingDays) -> list[Series]:
+    days, times = rule.days, rule.times
+    if rule.cycle:
+        days = Selection(picks=days.picks, limits=(rule.cycle, *days.limits), exclusions=days.exclusions)
+    if isinstance(times, Times):
+        return [Series(rule, days, times, zone, calendar)]
+    if isinstance(times, Every) and times.origin is not None:
+        grids = (
+            ElapsedTimes(origin=times.origin + mark, step=times.step, zone=zone)
+            for mark in times.marks or (0,)
+        )
+        return [Series(rule, days, grid, zone, calendar) for grid in grids]
+    spans = pack(times.seconds) if isinstance(times, At) else times.wall_seconds()
+    found = []
+    # Times past midnight are a series of their own, on the days after the rule's.
+    for later in range(spans[-1][-1] // DAY + 1 if spans else 0):
+        start = later * DAY
+        if seconds := tuple(
+            shift(part, -start) for span in spans if (part := clip(span, start, start + DAY))
+        ):
+            its_days = Offset(source=days, count=later, kind=EVERY_DAY) if later else days
+            wall = WallTimes(seconds=seconds, fixed=isinstance(times, At) or times.fixed)
+            found.append(Series(rule, its_days, wall, zone, calendar))
+    return found

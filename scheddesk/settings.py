@@ -1,28 +1,82 @@
-"""Django's settings."""
+"""Django's settings. Those that an admin can change come first, and are described in docs/settings.md."""
 
 import os
-from datetime import datetime
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-import dj_database_url
+from scheddesk import config
+from scheddesk.config import SettingsError
+from scheddesk.home import find_home, is_demo, make_folder, read_key
 
 BASE_DIR = Path(__file__).resolve().parent.parent
-HOME = Path(os.environ["SCHEDDESK_HOME"])
-SECRET_KEY = "scaffold"
-TIME_ZONE = "UTC"
-USE_TZ = True
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+HOME = make_folder(find_home())
+DEMO = is_demo(HOME)
 
+# One line a setting: its name in scheddesk.toml (and, in capitals, after SCHEDDESK_), its check, its default.
+setting = config.Config(HOME, os.environ)
+
+TIME_ZONE = setting("timezone", config.zone, None) or config.machine_zone()
+WINDOW_START = setting("window_start", config.moment_in(TIME_ZONE), None)
+LOG_LEVEL = setting("log_level", config.one_of("debug", "info", "warning", "error"), "info")
+_postgresql = setting("database_url", config.postgresql, None)
+
+BASE_URL = setting("base_url", config.origin, None)
+# Any name may reach the server: no link that leaves it is built from the Host header.
+ALLOWED_HOSTS = setting("allowed_hosts", config.texts, ["*"])
+BEHIND_PROXY = setting("behind_proxy", config.flag, False)
+TLS_CERTIFICATE = setting("tls_certificate", setting.path, None)
+TLS_KEY = setting("tls_key", setting.path, None)
+
+KEEP_EVENTS_DAYS = setting("keep_events_days", config.whole(1, 36_500), 730)
+KEEP_EVENTS_COUNT = setting("keep_events_count", config.whole(1), 5_000_000)
+KEEP_OUTPUT_DAYS = setting("keep_output_days", config.whole(1, 36_500), 400)
+KEEP_OUTPUT_COUNT = setting("keep_output_count", config.whole(1), 200_000)
+KEEP_CHECKLIST_DAYS = setting("keep_checklist_days", config.whole(1, 36_500), 2555)
+KEEP_CHECKLIST_COUNT = setting("keep_checklist_count", config.whole(1), 2_000_000)
+
+EMAIL_HOST = setting("smtp_host", config.text, "")
+SMTP_SECURITY = setting("smtp_security", config.one_of("starttls", "tls", "none"), "starttls")
+EMAIL_PORT = setting(
+    "smtp_port", config.whole(1, 65535), {"starttls": 587, "tls": 465, "none": 25}[SMTP_SECURITY]
+)
+EMAIL_HOST_USER = setting("smtp_user", config.text, "")
+EMAIL_HOST_PASSWORD = setting("smtp_password", config.text, "")
+DEFAULT_FROM_EMAIL = setting("smtp_from", config.text, "SchedDesk <scheddesk@localhost>")
+
+setting.refuse_unknown()
+
+DEBUG = False
+SECRET_KEY = read_key(HOME, "secret_key")
+USE_TZ = True
+LANGUAGE_CODE = "en-gb"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+ROOT_URLCONF = "scheddesk.urls"
+
+# Every process loads these, the scheduler included, so an app's models and ready() import nothing heavy.
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "axes",
+    "crispy_forms",
+    "crispy_bootstrap5",
+    "rest_framework",
     "routines",
     "checklist",
     "scheddesk",
+    "scheddesk.accounts",
 ]
 
-if url := os.environ.get("SCHEDDESK_DATABASE_URL"):
-    DATABASES = {"default": dj_database_url.parse(url)}
+BUILT_IN_MODULES: list[str] = []
+
+DATABASES: dict[str, dict[str, Any]]
+if _postgresql and not DEMO:
+    if not find_spec("psycopg"):
+        raise SettingsError("database_url needs PostgreSQL's driver: install SchedDesk with [postgres].")
+    _options = {"connect_timeout": 5, **_postgresql.get("OPTIONS", {})}
+    DATABASES = {"default": _postgresql | {"OPTIONS": _options, "CONN_HEALTH_CHECKS": True}}
 else:
     DATABASES = {
         "default": {
@@ -35,13 +89,137 @@ else:
             },
         }
     }
+DATABASES["default"]["CONN_MAX_AGE"] = None
 
-BUILT_IN_MODULES: list[str] = []
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "scheddesk.accounts.access.AccessMiddleware",
+    "scheddesk.web.middleware.reader_zone",
+    "scheddesk.web.middleware.toasts",
+    "axes.middleware.AxesMiddleware",
+]
 
-WINDOW_START: datetime | None = None
-KEEP_EVENTS_DAYS = 730
-KEEP_EVENTS_COUNT = 5_000_000
-KEEP_OUTPUT_DAYS = 400
-KEEP_OUTPUT_COUNT = 200_000
-KEEP_CHECKLIST_DAYS = 2555
-KEEP_CHECKLIST_COUNT = 2_000_000
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [BASE_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.messages.context_processors.messages",
+                "scheddesk.web.shell.context",
+            ],
+            "builtins": [
+                "django.templatetags.i18n",
+                "django.templatetags.static",
+                "crispy_forms.templatetags.crispy_forms_tags",
+                "scheddesk.web.tags",
+            ],
+        },
+    }
+]
+CRISPY_ALLOWED_TEMPLATE_PACKS = CRISPY_TEMPLATE_PACK = "bootstrap5"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [BASE_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "accounts.Person"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_REDIRECT_URL = "/"
+# Browsers share cookies between ports, so a demo beside a real install needs a name of its own.
+SESSION_COOKIE_NAME = "scheddesk_demo_session" if DEMO else "scheddesk_session"
+CSRF_FAILURE_VIEW = "scheddesk.web.errors.stale_form"
+
+# One name from one address, for a while: an office behind one address is never locked out as a whole.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = 0.25  # hours
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
+AXES_VERBOSE = False
+AXES_USERNAME_CALLABLE = "scheddesk.accounts.throttle.username"
+AXES_CLIENT_IP_CALLABLE = "scheddesk.accounts.throttle.address"
+AXES_LOCKOUT_CALLABLE = "scheddesk.accounts.throttle.locked_out"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "scheddesk.accounts.api.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["scheddesk.accounts.api.OperatorWrites"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+}
+# The schema's views would otherwise answer anyone.
+SPECTACULAR_SETTINGS = {"SERVE_PERMISSIONS": ["scheddesk.accounts.api.IsViewer"]}
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],  # Bootstrap draws ticks and arrows from data: addresses
+        "object-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+
+LARGEST_UPLOAD = 10 * 2**20
+LARGEST_REQUEST = DATA_UPLOAD_MAX_MEMORY_SIZE = LARGEST_UPLOAD + 2**18  # with room for the rest of its form
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # a selection in the Checklist can be thousands of cells
+
+HTTPS = bool(TLS_CERTIFICATE) or (BASE_URL or "").startswith("https:")
+if TLS_KEY and not TLS_CERTIFICATE:
+    raise SettingsError("tls_key is set, so tls_certificate must be set too.")
+if HTTPS and not (TLS_CERTIFICATE or BEHIND_PROXY):
+    raise SettingsError("base_url starts with https, so set either tls_certificate or behind_proxy = true.")
+if BEHIND_PROXY and not BASE_URL:
+    raise SettingsError("behind_proxy is set, so set base_url to the address that people open.")
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
+SECURE_SSL_HOST = BASE_URL and BASE_URL.partition("://")[2]
+SECURE_REDIRECT_EXEMPT = [r"^healthz/?$"]
+SECURE_HSTS_SECONDS = 30 * 24 * 3600 if HTTPS else 0
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_PROXY else None
+# Browsers ignore this header on plain HTTP, and say so in the console of every page.
+SECURE_CROSS_ORIGIN_OPENER_POLICY = "same-origin" if HTTPS else None
+CSRF_TRUSTED_ORIGINS = [BASE_URL] if BASE_URL else []
+# These ask for HSTS on every subdomain and in browsers' preload lists, which is the domain owner's choice.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
+EMAIL_USE_TLS = SMTP_SECURITY == "starttls"
+EMAIL_USE_SSL = SMTP_SECURITY == "tls"
+EMAIL_TIMEOUT = 30
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": LOG_LEVEL.upper()},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "axes": {"level": "ERROR"},
+        # At INFO these report every call, and httpx with its whole address, which may hold a secret.
+        **{
+            name: {"level": "WARNING"}
+            for name in ("apprise", "apscheduler", "httpcore", "httpx", "watchfiles")
+        },
+    },
+}

@@ -1,5 +1,25 @@
 """The plugin contract and its registry."""
 
-from routines.dispatch.contract import Completion, Dispatch, DispatchModule, Outcome, Result, RunContext
+from routines.dispatch.contract import (
+    Completion,
+    Dispatch,
+    DispatchModule,
+    Outcome,
+    Program,
+    ProgramModule,
+    Result,
+    RunContext,
+    SetupError,
+)
 
-__all__ = ["Completion", "Dispatch", "DispatchModule", "Outcome", "Result", "RunContext"]
+__all__ = [
+    "Completion",
+    "Dispatch",
+    "DispatchModule",
+    "Outcome",
+    "Program",
+    "ProgramModule",
+    "Result",
+    "RunContext",
+    "SetupError",
+]

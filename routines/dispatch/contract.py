@@ -1,7 +1,7 @@
 """What a DispatchModule is given, and how it answers."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -29,6 +29,10 @@ class Result:
     values: Mapping[str, str] = field(default_factory=dict)
 
 
+class SetupError(Exception):
+    """The run cannot work until a person mends something, so it is a permanent failure with this message."""
+
+
 class RunContext(Protocol):
     """The services behind a Dispatch, given by the scheduler or by `scheddesk.testing`."""
 
@@ -38,6 +42,7 @@ class RunContext(Protocol):
     def progress(self, percent: float | None, message: str) -> None: ...
     def attach(self, path: str | PathLike[str], content: bytes | str | None) -> None: ...
     def secret(self, name: str) -> str: ...
+    def conceal(self, text: str) -> None: ...
     def record(self, used: Mapping[str, Any]) -> None: ...
 
 
@@ -79,7 +84,12 @@ class Dispatch:
         self.context.attach(path, content)
 
     def secret(self, name: str) -> str:
+        """A stored secret. From now on it is masked in everything that the run reports."""
         return self.context.secret(name)
+
+    def conceal(self, text: str) -> None:
+        """Mask this text like a secret, such as a session token that the module was given."""
+        self.context.conceal(text)
 
     def record(self, **used: Any) -> None:
         """Note on the run what it used, such as a command line or an address."""
@@ -93,7 +103,11 @@ class Completion:
         self._report = report
 
     def success(
-        self, message: str = "", covers_until: datetime | None = None, *, values: Mapping[str, str] | None = None
+        self,
+        message: str = "",
+        covers_until: datetime | None = None,
+        *,
+        values: Mapping[str, str] | None = None,
     ) -> None:
         if covers_until is not None and covers_until.utcoffset() is None:
             raise ValueError("covers_until needs a time zone. Pass one of the times in task.backlog.")
@@ -139,3 +153,25 @@ class DispatchModule:
 
     def dispatch(self, task: Dispatch, done: Completion) -> None:
         raise NotImplementedError(f"{type(self).__name__} has no dispatch method.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Program:
+    """An argument list or a script, ready to start."""
+
+    argv: Sequence[str] = ()
+    script: str = ""  # run by the program on its `#!` line, or else by the platform's shell
+    stdin: str = ""
+    cwd: str = ""  # relative to `work/` in the data folder
+    env: Mapping[str, str] = field(default_factory=dict)  # added to the standard variables
+    values_variable: str = "SCHEDDESK_VALUES_FILE"  # names the file that takes `name=value` lines
+
+
+class ProgramModule(DispatchModule):
+    """A module whose work is another program. It gives `program` instead of `dispatch`."""
+
+    isolated = True
+
+    def program(self, task: Dispatch) -> Program:
+        """What to start. It may be asked more than once for a run, so it must change nothing."""
+        raise NotImplementedError(f"{type(self).__name__} has no program method.")

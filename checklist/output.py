@@ -1,0 +1,121 @@
+"""What a run leaves in its folder: output, attached files and progress."""
+
+import json
+import math
+import os
+import re
+import stat
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.utils.translation import gettext as _
+
+PIECE_SIZE = 512 * 1024  # output is kept as its first piece and its last two
+MOST_FILES = 1000
+MOST_FILE_BYTES = 1024**3  # of one run's files together
+FILE_LIMITS = f"{MOST_FILES:,} files and {MOST_FILE_BYTES // 1024**3} GB"
+
+PIECE_PREFIX = "output."  # followed by the offset of the piece's first byte
+LONGEST_LINE = 300
+PROGRESS_LINE = re.compile(r"^::progress(?: +(\d+(?:\.\d+)?)%?(?!\S))?(?: +([^\r\n]*))?\r?\n", re.MULTILINE)
+COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+Progress = tuple[float | None, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttachedFile:
+    name: str  # with `/` if it is in a subfolder
+    size: int
+    path: Path
+
+
+class RunOutput:
+    """A run's folder, which may not exist and may be changing."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files_folder = folder / "files"
+
+    def text(self) -> str:
+        parts, position = [], 0
+        for offset, data in self._stretches():
+            if offset > position:
+                gap = _("[… %(count)s bytes left out …]") % {"count": f"{offset - position:,}"}
+                parts.append(f"\n{gap}\n")
+            parts.append(PROGRESS_LINE.sub("", _decoded(data)))
+            position = offset + len(data)
+        return "".join(parts)
+
+    def last_line(self) -> str:
+        line = PROGRESS_LINE.sub("", self._end()).rstrip().replace("\r", "\n").rpartition("\n")[2].strip()
+        return line if len(line) <= LONGEST_LINE else line[: LONGEST_LINE - 1] + "…"
+
+    def files(self) -> list[AttachedFile]:
+        """The regular files attached to the run. Links are never followed."""
+        if self.files_folder.is_symlink():
+            return []
+        found = []
+        for folder, _folders, names in os.walk(self.files_folder):
+            for path in (Path(folder, name) for name in names):
+                with suppress(FileNotFoundError):
+                    if stat.S_ISREG((status := path.lstat()).st_mode):
+                        name = os.fsencode(path.relative_to(self.files_folder).as_posix()).decode(
+                            errors="replace"
+                        )
+                        found.append(AttachedFile(name=name, size=status.st_size, path=path))
+            if len(found) >= MOST_FILES:
+                break
+        return sorted(found, key=lambda file: file.name)[:MOST_FILES]
+
+    def file(self, name: str) -> AttachedFile | None:
+        """The attached file of this name, which may come from anyone."""
+        return next((file for file in self.files() if file.name == name), None)
+
+    def progress(self) -> Progress | None:
+        """The latest percentage (None if the run gave none) and message."""
+        with suppress(OSError, ValueError):
+            percent, message = json.loads((self.folder / "progress").read_bytes())
+            return percent, message
+        if lines := PROGRESS_LINE.findall(self._end()):
+            percent, message = lines[-1]
+            return _progress(float(percent) if percent else None, message)
+        return None
+
+    def set_progress(self, percent: float | None, message: str = "") -> None:
+        content = json.dumps(_progress(percent, message))
+        with suppress(OSError):  # progress is not worth failing a run for, as on a full disk
+            self.folder.mkdir(parents=True, exist_ok=True)
+            draft = self.folder / f"progress.{os.getpid()}.{threading.get_ident()}"
+            draft.write_text(content)
+            draft.replace(self.folder / "progress")
+
+    def _end(self) -> str:
+        stretches = self._stretches()
+        return _decoded(stretches[-1][1]) if stretches else ""
+
+    def _stretches(self) -> list[tuple[int, bytes]]:
+        """The unbroken stretches of output that are kept, each with its offset."""
+        stretches: list[tuple[int, bytes]] = []
+        suffixes = (path.suffix[1:] for path in self.folder.glob(f"{PIECE_PREFIX}*"))
+        for offset in sorted(int(suffix) for suffix in suffixes if suffix.isdecimal()):
+            try:
+                data = (self.folder / f"{PIECE_PREFIX}{offset}").read_bytes()
+            except FileNotFoundError:  # the run has moved on
+                continue
+            if stretches and stretches[-1][0] + len(stretches[-1][1]) == offset:
+                stretches[-1] = (stretches[-1][0], stretches[-1][1] + data)
+            elif data:
+                stretches.append((offset, data))
+        return stretches
+
+
+def _decoded(data: bytes) -> str:
+    return COLOUR.sub("", data.decode("utf-8-sig", "replace")).replace("\0", "\ufffd")
+
+
+def _progress(percent: float | None, message: str) -> Progress:
+    known = None if percent is None or math.isnan(percent) else min(100.0, max(0.0, float(percent)))
+    return known, str(message).strip()[:LONGEST_LINE].encode(errors="replace").decode()

@@ -1,0 +1,37 @@
+"""What the scheduler and `scheddesk.testing` both do around a module."""
+
+import inspect
+import os
+import traceback
+from collections.abc import Callable
+from pathlib import PureWindowsPath
+
+from routines.dispatch.contract import Completion, Dispatch, DispatchModule, Outcome, Result, SetupError
+
+
+def call(module: DispatchModule, task: Dispatch, report: Callable[[Result], None]) -> None:
+    returned = module.dispatch(task, Completion(report))  # type: ignore[func-returns-value]
+    if returned is not None and inspect.iscoroutine(returned):
+        returned.close()
+        raise SetupError("A module’s dispatch cannot be async. Call asyncio.run() inside it.")
+
+
+def failure_from(error: BaseException) -> Result:
+    if isinstance(error, SetupError):
+        return Result(outcome=Outcome.FAILED, message=str(error), permanent=True)
+    try:
+        detail = str(error).strip()
+    except BaseException:  # even an exception's own __str__ is a plugin's code
+        detail = ""
+    return Result(outcome=Outcome.FAILED, message=f"{type(error).__name__}: {detail}".removesuffix(": "))
+
+
+def traceback_of(error: BaseException) -> str:
+    return "".join(traceback.format_exception(error))
+
+
+def attachment_name(path: str | os.PathLike[str]) -> str:
+    name = PureWindowsPath(path).name  # which ends at either kind of slash
+    if name in ("", ".."):
+        raise ValueError(f"“{path}” is not the name of a file.")
+    return name

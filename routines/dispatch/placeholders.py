@@ -1,0 +1,62 @@
+"""`{parameter}`, `{period_start:%Y-%m-%d}` and `{secret:name}` in an admin's text."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from routines.dispatch.contract import Dispatch
+from routines.dispatch.declared import TIMES
+
+# Only a date's format has a `%`, which leaves the likes of jq's `{name: .name}` alone.
+PLACEHOLDER = re.compile(r"\{(?:secret:(?P<secret>[^{}]+)|(?P<name>\w+)(?::(?P<format>[^{}%]*%[^{}]*))?)\}")
+# In a script, `${name}` is the shell's own.
+PLACEHOLDER_IN_CODE = re.compile(r"(?<!\$)" + PLACEHOLDER.pattern)
+
+
+def names_in(template: str, *, code: bool = False) -> set[str]:
+    pattern = PLACEHOLDER_IN_CODE if code else PLACEHOLDER
+    return {match["name"] for match in pattern.finditer(template) if match["name"]}
+
+
+def secrets_in(template: str) -> list[str]:
+    return [match["secret"].strip() for match in PLACEHOLDER.finditer(template) if match["secret"]]
+
+
+def times_of(task: Dispatch) -> dict[str, Any]:
+    return {name: getattr(task, name) for name in TIMES}
+
+
+def as_text(value: Any) -> str:
+    """A parameter or a time as other programs get it."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, date):
+        return value.isoformat()
+    return format(value, "f") if isinstance(value, Decimal) else str(value)
+
+
+def fill(
+    template: str,
+    values: Mapping[str, Any],
+    *,
+    secret: Callable[[str], str] | None = None,
+    escape: Callable[[str], str] = str,
+    code: bool = False,
+) -> str:
+    """Fill the placeholders in, in one pass, so that nothing in a value is taken for another."""
+
+    def replacement(match: re.Match[str]) -> str:
+        if match["secret"] and secret:
+            return escape(secret(match["secret"].strip()))
+        if match["name"] not in values:
+            return match[0]
+        value = values[match["name"]]
+        if match["format"] and value is not None:
+            return escape(value.strftime(match["format"])) if isinstance(value, date) else match[0]
+        return escape(as_text(value))
+
+    return (PLACEHOLDER_IN_CODE if code else PLACEHOLDER).sub(replacement, template)

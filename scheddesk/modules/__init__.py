@@ -1,0 +1,1 @@
+"""The built-in DispatchModules, and what admins define for them."""

@@ -1,0 +1,71 @@
+"""Modules for which an operator chooses, by name, something that an admin has defined."""
+
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import Any, ClassVar
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from checklist.actions.writing import storable
+from routines.dispatch import Dispatch, DispatchModule
+from routines.dispatch.declared import field_for
+
+
+class Chosen(str):
+    """A name that carries its row, so that a run uses the very definition that its parameters passed."""
+
+    row: Any
+
+
+class NameField(forms.ChoiceField):
+    def __init__(self, model: type[models.Model], row: Any) -> None:
+        names = model._default_manager.values_list("name", "name")
+        missing = _("There is no %s named “%%(value)s”.") % model._meta.verbose_name
+        super().__init__(
+            label=capfirst(model._meta.verbose_name),
+            choices=lambda: [("", "—"), *names.all()],  # read only when a page draws them
+            error_messages={"invalid_choice": missing},
+        )
+        self.row = row
+
+    def valid_value(self, value: str) -> bool:
+        return self.row is not None and value == self.row.name
+
+    def clean(self, value: Any) -> Chosen:
+        name = Chosen(super().clean(value))
+        name.row = self.row
+        return name
+
+
+class ChoosingModule(DispatchModule):
+    """Its form is the name of one row of `model`, followed by the parameters which that row declares."""
+
+    model: ClassVar[type[models.Model]]
+    chooser: ClassVar[str]
+    extra: ClassVar[tuple[str, str] | None] = None  # the extra that it needs, and a package in it
+
+    def parameter_form(self, parameters: Mapping[str, Any]) -> type[forms.Form]:
+        name = parameters.get(self.chooser)
+        is_name = isinstance(name, str) and name == storable(name)
+        row: Any = self.model._default_manager.filter(name=name).first() if is_name else None
+        fields: dict[str, forms.Field] = {self.chooser: NameField(self.model, row)}
+        if self.extra and not find_spec(self.extra[1]):
+            fields[self.chooser].validators.append(self._refuse_without_extra)
+        fields |= {one["name"]: field_for(one) for one in (row.parameters if row else ())}
+        return type("Parameters", (self.Parameters,), fields)
+
+    def chosen(self, task: Dispatch) -> Any:
+        return task.parameters[self.chooser].row
+
+    def arguments(self, task: Dispatch) -> dict[str, Any]:
+        """The declared parameters, without the choice itself."""
+        return {name: value for name, value in task.parameters.items() if name != self.chooser}
+
+    def _refuse_without_extra(self, name: str) -> None:
+        assert self.extra
+        message = _("The %(module)s module needs an extra: install SchedDesk with [%(extra)s].")
+        raise ValidationError(message % {"module": self.name, "extra": self.extra[0]})

@@ -1,0 +1,89 @@
+"""A model field whose text is encrypted in the database and never shown again."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.db import models
+
+from routines.dispatch import SetupError
+from scheddesk.home import read_key
+
+PREFIX = "fernet:"
+KEY_FILE = "encryption_keys"  # one to a line: the first encrypts and all decrypt, so a new one goes on top
+
+
+class Unreadable(str):
+    """Stands, empty, for a value that no key opens. Its row can still be listed, saved and given a new one."""
+
+    token: str
+
+
+def readable(value: str, what: str) -> str:
+    """An EncryptedField's value, for use."""
+    if isinstance(value, Unreadable):
+        raise SetupError(f"No key in keys/{KEY_FILE} opens {what}. Restore the file, or enter it again.")
+    return value
+
+
+def encrypt(text: str) -> str:
+    if isinstance(text, Unreadable):
+        return text.token
+    if not text:
+        return ""
+    return PREFIX + _keys().encrypt(text.encode()).decode()
+
+
+def decrypt(token: str) -> str:
+    from cryptography.fernet import InvalidToken  # kept off the start-up path
+
+    try:
+        return token and _keys().decrypt(token.removeprefix(PREFIX)).decode()
+    except (InvalidToken, ValueError):
+        value = Unreadable()
+        value.token = token
+        return value
+
+
+def _keys() -> Any:
+    from cryptography.fernet import Fernet, MultiFernet
+
+    keys = read_key(settings.HOME, KEY_FILE, lambda: Fernet.generate_key().decode())
+    return MultiFernet(map(Fernet, keys.split()))
+
+
+class WriteOnlyInput(forms.Textarea):
+    """Never holds its value. It is not a password box, which would drop the line breaks of a private key."""
+
+    def __init__(self) -> None:
+        super().__init__({"rows": 2, "autocomplete": "off", "spellcheck": "false"})
+
+    def format_value(self, value: Any) -> None:
+        return None
+
+
+class EncryptedField(models.TextField):
+    """Clear in Python, encrypted in the database and in dumps. Left empty in a form, it keeps its value.
+
+    So a form never requires it: a model that needs a value says so in `clean`. Use it through `readable`.
+    """
+
+    def from_db_value(self, value: str | None, expression: Any, connection: Any) -> str | None:
+        return value and decrypt(value)
+
+    def to_python(self, value: Any) -> Any:
+        text = super().to_python(value)
+        return decrypt(text) if text and text.startswith(f"{PREFIX}gAAAA") else text
+
+    def get_prep_value(self, value: Any) -> str | None:
+        return None if value is None else encrypt(self.to_python(value))
+
+    def value_to_string(self, obj: models.Model) -> str:
+        return encrypt(self.value_from_object(obj))
+
+    def formfield(self, *args: Any, **kwargs: Any) -> Any:
+        return super().formfield(*args, **{"widget": WriteOnlyInput, **kwargs, "required": False})
+
+    def save_form_data(self, instance: models.Model, data: Any) -> None:
+        if data:
+            super().save_form_data(instance, data.replace("\r\n", "\n"))

@@ -1,0 +1,58 @@
+"""Keeps secrets out of what a run reports."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import quote, quote_plus, unquote
+
+from routines.dispatch.placeholders import as_text
+from scheddesk.runner.capture import Masker
+
+SHORTEST_LINE = 8  # of a secret with several lines; a shorter one, like a lone brace, gives nothing away
+
+
+class Mask:
+    """A growing set of secrets, each in the spellings in which programs commonly print it."""
+
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self.spellings: list[bytes] = []
+        for secret in secrets:
+            self.add(secret)
+
+    def add(self, secret: str) -> None:
+        raw = _encoded(secret)
+        texts = {secret, secret.strip(), json.dumps(secret)[1:-1], repr(secret)[1:-1]}
+        texts |= {quote(raw), quote(raw, safe=""), quote_plus(raw)}
+        texts |= {line.strip() for line in secret.splitlines() if len(line.strip()) >= SHORTEST_LINE}
+        self.spellings += {_encoded(text) for text in texts if text}.difference(self.spellings)
+
+    def text(self, text: str) -> str:
+        return Masker(self.spellings).feed(_encoded(text), last=True).decode(errors="replace")
+
+    def line(self, text: object) -> str:
+        return self.text(str(text)).removesuffix("\n") + "\n"
+
+    def data(self, value: Any) -> Any:
+        """Any value as masked JSON that every database accepts."""
+        if value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+            return value
+        if isinstance(value, Mapping):
+            return {self.data(str(name)): self.data(item) for name, item in value.items()}
+        if isinstance(value, list | tuple | set):
+            return [self.data(item) for item in value]
+        return self.text(as_text(value)).replace("\0", "")
+
+
+def credentials_in(url: str) -> set[str]:
+    """A connection's URL and its passwords. It may be malformed, which is just when errors quote it."""
+    passwords = re.findall(r"://[^:/]*:(.+)@", url)
+    passwords += re.findall(r"(?:password|pwd|secret|token)=([^&;]+)", unquote(url), re.IGNORECASE)
+    # Where `@` or `/` in a password is not escaped, what follows is taken for the host.
+    parts = [part for password in passwords for part in re.split(r"[@/:?#]", password) if len(part) > 3]
+    return {url, *passwords, *map(unquote, passwords), *parts}
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")

@@ -1,0 +1,140 @@
+"""Runs one plan, at most once. The plan arrives on standard input, so its secrets never touch the disk."""
+
+import _thread
+import marshal
+import os
+import sys
+import time
+
+from . import records, system
+from .capture import Capture, Masker
+
+STOP_CHECK = 0.2  # seconds between looks for the stop file
+
+
+def main() -> None:
+    plan = marshal.loads(sys.stdin.buffer.read())
+    folder = plan["folder"]
+    signals: list[int] = []
+    system.on_termination(lambda number, frame: signals.append(number))
+    try:
+        _begin(plan)
+    except OSError as error:
+        print(error, file=sys.stderr)
+        sys.exit(records.NO_ROOM if error.errno in records.SHORTAGES else 1)
+    # The scheduler reads this stream to its end, and so learns that the run has begun.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+    if os.path.exists(plan["stop_file"]):
+        ending: dict = {"cause": "never began"}
+    elif "argv" in plan:
+        ending = _run(plan, signals)
+    else:
+        ending = {"cause": "refused"}
+    remove_scratch(folder)
+    records.write_when_there_is_room(folder, records.ENDED, ending)
+    os._exit(0)
+
+
+def remove_scratch(folder: str) -> None:
+    scratch = os.path.join(folder, records.SCRATCH)
+    try:
+        for name in os.listdir(scratch):
+            os.unlink(os.path.join(scratch, name))
+        os.rmdir(scratch)
+    except OSError:
+        return  # what is left goes when the run's output is pruned
+
+
+def _begin(plan: dict) -> None:
+    """Become the run's only runner, ever, or exit."""
+    folder = plan["folder"]
+    os.makedirs(folder, exist_ok=True)
+    guard = os.open(os.path.join(folder, records.LOCK), os.O_RDWR | os.O_CREAT, 0o600)
+    if not system.lock(guard) or os.path.exists(os.path.join(folder, records.BEGUN)):
+        sys.exit(records.TAKEN)
+    for path in plan.get("folders", ()):
+        os.makedirs(path, exist_ok=True)
+    for path, content in plan.get("inputs", {}).items():
+        with open(path, "wb") as file:
+            file.write(content)
+    begun = {**plan["note"], "runner": os.getpid(), "at": time.time()}
+    records.write(folder, records.BEGUN, begun, durable=True)
+
+
+def _run(plan: dict, signals: list[int]) -> dict:
+    reading, writing = os.pipe()
+    try:
+        os.chdir(plan["cwd"])
+        tree = system.Tree(plan["argv"], plan["env"], os.open(plan["stdin"], os.O_RDONLY), writing)
+    except (OSError, ValueError) as error:
+        return {"cause": "not started", "error": _masked(plan, str(error).encode(errors="replace"))}
+    os.close(writing)
+
+    capture = Capture(*plan["capture"])
+    drained = _thread.allocate_lock()
+    drained.acquire()
+    _thread.start_new_thread(_drain, (reading, Masker(plan["secrets"]), capture, drained))
+    ending = _watch(tree, plan, signals)
+    tree.end()
+    drained.acquire(timeout=2)  # a process that could not be ended may hold the pipe open for ever
+    return {
+        **ending,
+        "values": _values(plan),
+        "output_incomplete": capture.incomplete,
+        "files_dropped": _trim_files(*plan["files"]),
+    }
+
+
+def _watch(tree: system.Tree, plan: dict, signals: list[int]) -> dict:
+    deadline = time.monotonic() + (plan["time_limit"] or float("inf"))
+    while (code := tree.wait(max(0, min(STOP_CHECK, deadline - time.monotonic())))) is None:
+        if signals or os.path.exists(plan["stop_file"]):
+            return {"cause": "stopped"}
+        if time.monotonic() >= deadline:
+            return {"cause": "time limit"}
+    # A shutdown signals the runner and the program together. Its exit code then says nothing of the work.
+    return {"cause": "stopped"} if signals else {"cause": "exited", "code": code}
+
+
+def _drain(pipe: int, masker: Masker, capture: Capture, drained: _thread.LockType) -> None:
+    while chunk := os.read(pipe, 1 << 16):
+        capture.write(masker.feed(chunk))
+    capture.write(masker.feed(b"", last=True))
+    drained.release()
+
+
+def _masked(plan: dict, data: bytes) -> bytes:
+    return Masker(plan["secrets"]).feed(data, last=True)
+
+
+def _values(plan: dict) -> bytes | None:
+    """What the program wrote to its values file, or None if that is too much."""
+    path, limit = plan["values"]
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except OSError:
+        return b""
+    return _masked(plan, data) if len(data) <= limit else None
+
+
+def _trim_files(top: str, count: int, size: int) -> int:
+    """Remove the attached files that are past the limits, and say how many those were."""
+    dropped = 0
+    for folder, _, names in os.walk(top):
+        for path in (os.path.join(folder, name) for name in sorted(names)):
+            try:
+                its_size = os.lstat(path).st_size
+                if count and its_size <= size:
+                    count, size = count - 1, size - its_size
+                else:
+                    dropped += 1
+                    os.unlink(path)
+            except OSError:
+                continue
+    try:
+        os.rmdir(top)  # only if it is empty, as it mostly is
+    except OSError:
+        pass
+    return dropped

@@ -1,0 +1,213 @@
+"""Everything about processes and file locks that differs between platforms."""
+
+import _thread
+import os
+import sys
+import time
+
+GRACE = 3.0  # seconds between asking processes to end and killing them
+LINGER = 0.5  # seconds for what a program leaves behind, such as a `tee`, to finish by itself
+
+if sys.platform == "win32":
+    import ctypes
+    import msvcrt
+    import subprocess
+
+    DETACHED: dict = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    SHELL = ["cmd.exe", "/d", "/c"]
+    SCRIPT_SUFFIX = ".cmd"
+
+    def lock(descriptor: int, *, shared: bool = False, wait: bool = False) -> bool:
+        while True:
+            try:
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+                return True
+            except PermissionError:
+                if not wait:
+                    return False
+                time.sleep(0.05)
+
+    def sync_folder(path: str) -> None:
+        """NTFS journals names by itself, and a folder cannot be opened for flushing."""
+
+    def on_termination(handler: object) -> None:
+        """Windows ends a process without telling it."""
+
+    def end_orphans(runner: int, began_at: float) -> None:
+        """There are none: a runner's job object ends its processes when the runner dies."""
+
+    class Tree:
+        """A program and every process that it starts."""
+
+        def __init__(self, argv: list[str], env: dict[str, str], stdin: int, output: int) -> None:
+            kernel = ctypes.WinDLL("kernel32")
+            kernel.CreateJobObjectW.restype = ctypes.c_void_p
+            job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+            # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, with LimitFlags set to KILL_ON_JOB_CLOSE.
+            limits = (ctypes.c_uint32 * (36 if sys.maxsize > 2**32 else 28))(0, 0, 0, 0, 0x2000)
+            kernel.SetInformationJobObject(job, 9, limits, ctypes.sizeof(limits))
+            kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))  # this process, and so its children
+            self._process = subprocess.Popen(argv, env=env, stdin=stdin, stdout=output, stderr=output)
+
+        def wait(self, seconds: float) -> int | None:
+            try:
+                return self._process.wait(seconds)
+            except subprocess.TimeoutExpired:
+                return None
+
+        def end(self) -> None:
+            if self._process.poll() is None:
+                subprocess.run(["taskkill", "/T", "/F", "/PID", str(self._process.pid)], capture_output=True)
+
+else:
+    import _signal  # type: ignore[import-not-found]  # `signal` would bring `enum` with it
+    import fcntl
+
+    DETACHED: dict = {"start_new_session": True}
+    SHELL = ["/bin/sh"]
+    SCRIPT_SUFFIX = ".sh"
+
+    def lock(descriptor: int, *, shared: bool = False, wait: bool = False) -> bool:
+        """Lock a file until it is closed or its process dies. False if it is taken."""
+        try:
+            fcntl.flock(
+                descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB)
+            )
+        except BlockingIOError:
+            return False
+        return True
+
+    def sync_folder(path: str) -> None:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def on_termination(handler: object) -> None:
+        for number in (_signal.SIGTERM, _signal.SIGINT, _signal.SIGHUP):
+            _signal.signal(number, handler)
+
+    def end_orphans(runner: int, began_at: float) -> None:
+        """Kill what a dead runner left behind: the rest of its session, and their descendants."""
+        import psutil  # only a scheduler gets here
+
+        def is_orphan(process: psutil.Process) -> bool:
+            try:
+                # A daemon that has come by the same number would be in the group of that number too.
+                in_session = os.getsid(process.pid) == runner != os.getpgid(process.pid)
+                return in_session and process.status() != psutil.STATUS_ZOMBIE
+            except (OSError, psutil.Error):
+                return False
+
+        try:
+            if psutil.Process(runner).create_time() > began_at + 2:
+                return  # the number is reused, which it cannot be while the session has members
+        except psutil.Error:
+            if psutil.boot_time() > began_at:
+                return
+        give_up = time.monotonic() + GRACE
+        while (orphans := list(filter(is_orphan, psutil.process_iter()))) and time.monotonic() < give_up:
+            for orphan in orphans:
+                try:
+                    for process in [orphan, *orphan.children(recursive=True)]:
+                        _send(process.pid, _signal.SIGKILL)
+                except psutil.Error:
+                    continue
+            time.sleep(0.02)
+
+    def _send(target: int, number: int) -> bool:
+        try:
+            os.kill(target, number)
+        except (ProcessLookupError, PermissionError):
+            return False
+        return True
+
+    def _adopt_orphans() -> None:
+        """Have Linux hand this process the descendants whose parents die, so that no daemon slips away."""
+        if sys.platform == "linux":
+            import ctypes  # only a runner gets here
+
+            ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
+
+    def _descendants_outside(group: int) -> list[int]:
+        children: dict[int, list[tuple[int, int]]] = {}
+        for name in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else []):
+            try:
+                with open(f"/proc/{name}/stat", "rb") as file:
+                    _, parent, its_group = file.read().rpartition(b")")[2].split()[:3]
+            except (OSError, ValueError):
+                continue
+            children.setdefault(int(parent), []).append((int(name), int(its_group)))
+        found = children.pop(os.getpid(), [])
+        for pid, _ in found:
+            found.extend(children.pop(pid, []))
+        return [pid for pid, its_group in found if its_group != group]
+
+    class Tree:
+        """A program and every process that it starts."""
+
+        def __init__(self, argv: list[str], env: dict[str, str], stdin: int, output: int) -> None:
+            _adopt_orphans()
+            _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # if it were ignored, exit codes would be lost
+            os.environ["PATH"] = env.get("PATH", os.defpath)
+            self._pid = os.posix_spawnp(
+                argv[0],
+                argv,
+                env,
+                file_actions=[
+                    (os.POSIX_SPAWN_DUP2, *pair) for pair in ((stdin, 0), (output, 1), (output, 2))
+                ],
+                setpgroup=0,
+                setsigmask=(),
+                setsigdef=(_signal.SIGPIPE, _signal.SIGXFSZ, _signal.SIGQUIT),
+            )
+            self._code: int | None = None
+            self._exited = _thread.allocate_lock()
+            self._exited.acquire()
+            _thread.start_new_thread(self._reap, ())
+
+        def wait(self, seconds: float) -> int | None:
+            """The program's exit code (negative for a signal), or None if it is still running."""
+            self._exited.acquire(timeout=seconds)
+            return self._code
+
+        def end(self) -> None:
+            if self._code is not None and self._empties_within(LINGER):
+                return
+            self._signal_all(_signal.SIGTERM)
+            if self._empties_within(GRACE):
+                return
+            for _ in range(30):  # again, for whatever was forked meanwhile
+                self._signal_all(_signal.SIGKILL)
+                if self._empties_within(0.1):
+                    return
+
+        def _reap(self) -> None:
+            pid, status = os.wait()
+            while pid != self._pid:
+                pid, status = os.wait()
+            self._code = os.waitstatus_to_exitcode(status)
+            self._exited.release()
+
+        def _signal_all(self, number: int) -> None:
+            for target in [-self._pid, *_descendants_outside(self._pid)]:
+                _send(target, number)
+
+        def _empties_within(self, seconds: float) -> bool:
+            give_up = time.monotonic() + seconds
+            while not self._is_empty():
+                if time.monotonic() > give_up:
+                    return False
+                time.sleep(0.01)
+            return True
+
+        def _is_empty(self) -> bool:
+            if self._code is None:
+                return False
+            try:
+                while os.waitpid(-1, os.WNOHANG)[0]:
+                    pass
+            except ChildProcessError:
+                return not _send(-self._pid, 0)
+            return False

@@ -1,0 +1,114 @@
+"""The services behind a Dispatch in the scheduler."""
+
+import os
+import shutil
+import threading
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections
+
+from checklist.output import FILE_LIMITS, MOST_FILE_BYTES, MOST_FILES, PIECE_PREFIX, PIECE_SIZE, RunOutput
+from checklist.reports.backlog import backlog_of
+from routines.dispatch import Result, SetupError
+from routines.dispatch.calling import attachment_name
+from scheddesk.addresses import base_url
+from scheddesk.modules.masking import Mask
+from scheddesk.modules.models import Secret
+from scheddesk.runner.capture import Capture
+from scheddesk.scheduler.job import Job
+
+_this_thread = threading.local()
+
+
+def distrust_connection() -> None:
+    """Have this thread's next query, if there is one, first check that the database is still connected."""
+    try:
+        connection = _this_thread.connection
+    except AttributeError:  # Django's own lookup would be a large part of an empty run's cost
+        connection = _this_thread.connection = connections[DEFAULT_DB_ALIAS]
+    connection.health_check_enabled, connection.health_check_done = True, False
+
+
+class JobContext:
+    """Does nothing, on disk or in the database, until the module asks. Safe from any thread."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.mask = Mask()
+        self._turn = threading.RLock()
+        self._capture: Capture | None = None
+        self._backlog: tuple[datetime, ...] | None = None
+        self._sizes: dict[str, int] = {}
+
+    def report(self, result: Result) -> None:
+        if self.mask.spellings or result.values:
+            result = replace(
+                result, message=self.mask.text(result.message), values=self.mask.data(result.values)
+            )
+        self.job.report(result)
+
+    def backlog(self) -> tuple[datetime, ...]:
+        if self._backlog is None:
+            distrust_connection()
+            zone = self.job.claim.scheduled_for.tzinfo
+            self._backlog = tuple(time.astimezone(zone) for time in backlog_of(self.job.claim.run_id))
+        return self._backlog
+
+    def callback_url(self) -> str:
+        token = self.job.claim.callback_token
+        url = f"{base_url()}/api/v1/callbacks/{token}/"
+        self.conceal(url)
+        self.conceal(token)
+        self.job.gave_callback = True
+        return url
+
+    def log(self, text: str) -> None:
+        line = self.mask.line(text)
+        with self._turn:
+            self.write(line.encode())
+
+    def write(self, data: bytes) -> None:
+        self._capture = self._capture or Capture(str(self.job.claim.folder / PIECE_PREFIX), PIECE_SIZE)
+        self._capture.write(data)
+
+    def progress(self, percent: float | None, message: str) -> None:
+        RunOutput(self.job.claim.folder).set_progress(percent, self.mask.text(str(message)))
+
+    def attach(self, path: str | os.PathLike[str], content: bytes | str | None) -> None:
+        name = self.mask.text(attachment_name(path))
+        data = self.mask.text(content).encode() if isinstance(content, str) else content
+        with self._turn:
+            sizes = {**self._sizes, name: Path(path).stat().st_size if data is None else len(data)}
+            if len(sizes) > MOST_FILES or sum(sizes.values()) > MOST_FILE_BYTES:
+                raise SetupError(f"“{name}” cannot be attached: a run keeps at most {FILE_LIMITS}.")
+            self._sizes = sizes
+        folder = RunOutput(self.job.claim.folder).files_folder
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder.with_name(f"attaching.{threading.get_ident()}")  # so that half a file is never offered
+        try:
+            if data is None:
+                shutil.copyfile(path, draft)
+            else:
+                draft.write_bytes(data)
+            draft.replace(folder / name)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def secret(self, name: str) -> str:
+        distrust_connection()
+        value = Secret.reveal(name)
+        self.conceal(value)
+        return value
+
+    def conceal(self, text: str) -> None:
+        with self._turn:
+            self.mask.add(text)
+            self.job.used = self.mask.data(self.job.used)
+
+    def record(self, used: Mapping[str, Any]) -> None:
+        with self._turn:
+            self.job.used = {**self.job.used, **self.mask.data(used)}

@@ -1,0 +1,159 @@
+"""Starts and follows runs that have a process of their own.
+
+The run's folder is the only truth, and only a runner writes it. So a scheduler can die at any point, and
+any number of them can follow one run: each starts a runner unless the run has begun, and one runner wins.
+"""
+
+import logging
+import marshal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from django.db import InterfaceError, OperationalError
+
+from checklist.models.run import STOP_FILE
+from routines.dispatch import Outcome, Result
+from scheddesk.runner import records, system
+from scheddesk.runner.main import remove_scratch
+from scheddesk.scheduler import endings
+from scheddesk.scheduler.job import Job
+from scheddesk.scheduler.plans import plan_for
+
+logger = logging.getLogger(__name__)
+
+RUNNER = [
+    *(sys.executable, "-I", "-S", "-c"),
+    "import sys; sys.path.append(sys.argv[1]); from runner.main import main; main()",
+    str(Path(records.__file__).parent.parent),
+]
+STOP_CHECK = 0.1
+SHORTAGE_PAUSE = 1.0
+MOST_CRASHES = 3
+
+
+class ShortageError(Exception):
+    """The run cannot begin for now, through no fault of its own."""
+
+
+class RunnerError(Exception):
+    pass
+
+
+def follow(job: Job, *, wait: bool = True) -> None:
+    """See that the run has begun, and report its result. Without `wait`, only one that is already there."""
+    folder = job.claim.folder
+    if not _begin(job, wait):
+        return
+    if (ended := endings.read(folder, records.ENDED)) is None:
+        with _passing_on_stop(job, wait):
+            if not _runner_is_gone(folder, wait):
+                return
+        ended = endings.read(folder, records.ENDED)
+    begun = endings.read(folder, records.BEGUN) or {}
+    if ended is None:
+        if begun.get("host") == socket.gethostname():
+            system.end_orphans(begun["runner"], begun["at"])
+        remove_scratch(str(folder))
+    result, job.used = endings.result_of(job.claim, begun, ended)
+    job.report(result)
+
+
+def _begin(job: Job, wait: bool) -> bool:
+    """Whether the run has begun. If not, that is reported, or left for the next time."""
+    crashes, warned = 0, False
+    while not _has_begun(job):
+        stopping = job.stop.is_set()
+        try:
+            if stopping and not _ask_to_stop(job):
+                raise ShortageError("its folder cannot be written")
+            _start_runner(job)
+        except ShortageError as error:
+            if not warned:
+                logger.warning("“%s” cannot start yet: %s", job.claim.routine, error)
+            warned = True
+            if stopping:
+                job.report(Result(outcome=Outcome.UNKNOWN, message=endings.NEVER_BEGAN))
+            if stopping or not wait:
+                return False
+            job.stop.wait(SHORTAGE_PAUSE)
+        except RunnerError as error:
+            crashes += 1
+            if crashes == MOST_CRASHES and not _has_begun(job):
+                job.report(Result(outcome=Outcome.FAILED, message=f"The run could not be started: {error}"))
+                return False
+    return True
+
+
+def _has_begun(job: Job) -> bool:
+    return (job.claim.folder / records.BEGUN).exists()
+
+
+def _start_runner(job: Job) -> None:
+    """Return once the new runner has begun the run, or has found that another one has it."""
+    try:
+        plan = marshal.dumps(plan_for(job))
+        process = subprocess.Popen(
+            [*RUNNER, job.claim.folder.name],  # the name is for people reading a list of processes
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            **system.DETACHED,
+        )
+    except (OperationalError, InterfaceError) as error:
+        raise ShortageError(error) from error
+    except OSError as error:
+        raise (ShortageError if error.errno in records.SHORTAGES else RunnerError)(error) from error
+    except ValueError as error:
+        raise RunnerError(error) from error
+    assert process.stdin and process.stderr
+    with suppress(OSError), process.stdin:
+        process.stdin.write(plan)
+    with process.stderr:
+        complaint = process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+    if _has_begun(job):
+        threading.Thread(target=process.wait, name="reaper", daemon=True).start()
+    elif process.wait() == records.NO_ROOM:
+        raise ShortageError(complaint)
+    elif process.returncode != records.TAKEN:
+        raise RunnerError(complaint or f"its runner exited with code {process.returncode}")
+
+
+def _runner_is_gone(folder: Path, wait: bool) -> bool:
+    try:
+        guard = (folder / records.LOCK).open("rb")
+    except FileNotFoundError:
+        return True
+    with guard:
+        return system.lock(guard.fileno(), shared=True, wait=wait)
+
+
+@contextmanager
+def _passing_on_stop(job: Job, wait: bool) -> Iterator[None]:
+    over = threading.Event()
+
+    def watch() -> None:
+        while not (job.stop.is_set() and _ask_to_stop(job)) and not over.wait(STOP_CHECK):
+            pass
+
+    if wait:
+        threading.Thread(target=watch, name="stop watcher", daemon=True).start()
+    elif job.stop.is_set():
+        _ask_to_stop(job)
+    try:
+        yield
+    finally:
+        over.set()
+
+
+def _ask_to_stop(job: Job) -> bool:
+    try:
+        job.claim.folder.mkdir(parents=True, exist_ok=True)
+        (job.claim.folder / STOP_FILE).touch()
+    except OSError:
+        return False
+    return True

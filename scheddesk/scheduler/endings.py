@@ -1,0 +1,105 @@
+"""What a runner's records mean for its run."""
+
+import ast
+import signal
+from dataclasses import asdict, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from checklist.claims import Claim
+from checklist.output import FILE_LIMITS, RunOutput
+from routines.dispatch import Outcome, Result
+from scheddesk.runner import records
+
+MOST_VALUE_BYTES = 64 * 1024
+INTERRUPTED = "interrupted, outcome unknown"
+NEVER_BEGAN = "Stopped before it began"
+
+Record = dict[str, Any]
+
+
+def read(folder: Path, name: str) -> Record | None:
+    try:
+        return ast.literal_eval((folder / name).read_text("ascii"))
+    except (FileNotFoundError, SyntaxError, ValueError):  # a power cut can leave it empty
+        return None
+
+
+def as_record(result: Result) -> Record:
+    covers_until = result.covers_until and result.covers_until.isoformat()
+    retry_after = result.retry_after and max(0.0, min(1e9, result.retry_after))  # `inf` is no literal
+    return {
+        **asdict(result),
+        "outcome": result.outcome.value,
+        "covers_until": covers_until,
+        "retry_after": retry_after,
+    }
+
+
+def from_record(record: Record) -> Result:
+    covers_until = record["covers_until"] and datetime.fromisoformat(record["covers_until"])
+    return Result(**{**record, "outcome": Outcome(record["outcome"]), "covers_until": covers_until})
+
+
+def time_limit_of(claim: Claim) -> float | None:
+    """A length, not an instant: neither a late start nor a change of the clock eats into it."""
+    return max(0.001, (claim.deadline - claim.started_at).total_seconds()) if claim.deadline else None
+
+
+def result_of(claim: Claim, begun: Record, ended: Record | None) -> tuple[Result, Record]:
+    """How a run whose runner is gone ended, and what it used."""
+    cause = ended["cause"] if ended else None
+    used = begun.get("used", {})
+    if "refusal" in begun:
+        return from_record(begun["refusal"]), used
+    if begun.get("isolated") and (answer := read(claim.folder, records.ANSWER)):
+        result, used = from_record(answer["result"]), answer["used"]
+        # A failure that it reports on being stopped is no reason to try again.
+        if result.outcome == Outcome.SUCCEEDED or cause not in ("stopped", "time limit"):
+            return result, used
+    if ended is None:
+        return _unknown(INTERRUPTED), used
+    if cause == "exited":
+        return _exited(claim, ended, isolated=begun.get("isolated", False)), used
+    if cause == "not started":
+        message = f"The program could not be started: {ended['error'].decode(errors='replace')}"
+        return Result(outcome=Outcome.FAILED, message=message), used
+    if cause == "time limit":
+        limit = timedelta(seconds=round(time_limit_of(claim) or 0))
+        return _unknown(f"Stopped at its time limit of {limit}, outcome unknown"), used
+    return _unknown(NEVER_BEGAN if cause == "never began" else "Stopped, outcome unknown"), used
+
+
+def _exited(claim: Claim, ended: Record, *, isolated: bool) -> Result:
+    code, line = ended["code"], RunOutput(claim.folder).last_line()
+    if ended["output_incomplete"]:
+        line = f"{line} (Some output could not be saved. Is the disk full?)".strip()
+    detail = f": {line}" if line else ""
+    if code < 0:
+        return _unknown(f"Ended by signal {-code} ({signal.strsignal(-code)}), outcome unknown{detail}")
+    if isolated:
+        return _unknown(f"The module’s process exited with code {code} before it reported{detail}")
+    values = _values(ended["values"] or b"")
+    if code:
+        return Result(outcome=Outcome.FAILED, message=f"Exit code {code}{detail}", values=values)
+    # The work is done, so another attempt would be wrong, but a person must know what is missing.
+    lost = Result(outcome=Outcome.FAILED, permanent=True)
+    if dropped := ended["files_dropped"]:
+        return replace(
+            lost, message=f"It succeeded, but left {dropped:,} more than the {FILE_LIMITS} a run keeps."
+        )
+    if ended["values"] is None:
+        return replace(lost, message=f"It succeeded, but wrote over {MOST_VALUE_BYTES // 1024} KB of values.")
+    return Result(outcome=Outcome.SUCCEEDED, message=line, values=values)
+
+
+def _values(data: bytes) -> dict[str, str]:
+    lines = (
+        line.partition("=") for line in data.decode("utf-8-sig", "replace").replace("\0", "").split("\n")
+    )
+    return {name.strip(): value.strip() for name, equals, value in lines if equals and name.strip()}
+
+
+def _unknown(message: str) -> Result:
+    return Result(outcome=Outcome.UNKNOWN, message=message)

@@ -1,0 +1,66 @@
+"""Carries a run out on the calling thread."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from django.core.exceptions import ValidationError
+
+from routines.dispatch import Dispatch, DispatchModule, Result, SetupError, registry
+from routines.dispatch.calling import call, failure_from, traceback_of
+from routines.dispatch.parameters import clean_parameters
+from scheddesk.scheduler.context import JobContext, distrust_connection
+from scheddesk.scheduler.job import Job
+
+LONGEST_ERROR = 500  # the whole of it is in the output
+
+
+def carry_out(job: Job) -> None:
+    """Call the job's module. It reports now, later or never; whatever it raises is a failure."""
+    carry_out_in(JobContext(job))
+
+
+def carry_out_in(context: JobContext) -> None:
+    try:
+        module, task = prepare(context)
+        call(module, task, context.report)
+    except BaseException as error:
+        if not isinstance(error, SetupError) or context.job.reported:
+            with suppress(BaseException):  # describing an exception runs its code, which may raise again
+                context.log(traceback_of(error))
+        if not context.job.reported:
+            context.job.report(failure_in(context, error))
+
+
+def prepare(context: JobContext) -> tuple[DispatchModule, Dispatch]:
+    distrust_connection()
+    claim = context.job.claim
+    try:
+        module = registry.find(claim.module)
+        parameters = clean_parameters(module, claim.parameters)
+    except registry.UnknownModuleError as error:
+        raise SetupError(str(error)) from None
+    except ValidationError as error:
+        raise SetupError(
+            f"“{claim.module}” cannot run with these parameters. {' '.join(error.messages)}"
+        ) from None
+    return module, Dispatch(
+        routine=claim.routine,
+        scheduled_for=claim.scheduled_for,
+        period_start=claim.period_start,
+        period_end=claim.period_end,
+        parameters=parameters,
+        version=claim.version,
+        attempt=claim.attempt,
+        key=claim.key,
+        values=dict(claim.values),
+        stop=context.job.stop,
+        context=context,
+    )
+
+
+def failure_in(context: JobContext, error: BaseException) -> Result:
+    failure = failure_from(error)
+    message = context.mask.text(failure.message)  # before it is cut, which could leave half a secret
+    if len(message) > LONGEST_ERROR and not failure.permanent:
+        message = message[: LONGEST_ERROR - 1] + "…"
+    return replace(failure, message=message)

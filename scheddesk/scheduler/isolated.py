@@ -1,0 +1,53 @@
+"""The process of a module with `isolated = True`. Its runner captures what it prints."""
+
+import os
+import pickle
+import sys
+import threading
+from contextlib import suppress
+
+from django.db import Error, connection
+
+from checklist.claims import Claim, Report
+from checklist.models import Run
+from routines.dispatch import Outcome, Result
+from scheddesk.runner import records, system
+from scheddesk.scheduler.context import JobContext
+from scheddesk.scheduler.endings import as_record
+from scheddesk.scheduler.execute import carry_out_in
+from scheddesk.scheduler.job import Job
+
+
+class PrintingContext(JobContext):
+    def write(self, data: bytes) -> None:
+        sys.stdout.flush()
+        with open(1, "wb", closefd=False) as output:
+            output.write(data)
+
+
+def main() -> None:
+    claim: Claim = pickle.load(sys.stdin.buffer)
+    answered, answering = threading.Event(), threading.Lock()
+
+    def answer(report: Report) -> None:
+        with answering:
+            if report.result and not answered.is_set():
+                record = {"result": as_record(report.result), "used": report.used}
+                records.write_when_there_is_room(str(claim.folder), records.ANSWER, record)
+                answered.set()
+
+    job = Job(claim=claim, send=answer)
+    # On a thread, because the handler may have interrupted this very event's own lock.
+    system.on_termination(lambda number, frame: threading.Thread(target=job.stop.set).start())
+    carry_out_in(PrintingContext(job))
+    while not answered.wait(0.5) and not job.stop.is_set():
+        if job.gave_callback and _has_called_back(claim):
+            job.report(Result(outcome=Outcome.SUCCEEDED))  # the books let the callback's word decide
+    os._exit(0)  # without waiting for threads that the module has left behind
+
+
+def _has_called_back(claim: Claim) -> bool:
+    with suppress(Error):
+        return Run.objects.filter(pk=claim.run_id, own_report__isnull=False).exists()
+    connection.close()
+    return False

@@ -44,6 +44,11 @@ EMAIL_HOST_USER = setting("smtp_user", config.text, "")
 EMAIL_HOST_PASSWORD = setting("smtp_password", config.text, "")
 DEFAULT_FROM_EMAIL = setting("smtp_from", config.text, "SchedDesk <scheddesk@localhost>")
 
+OIDC_ISSUER = setting("oidc_issuer", config.url, None)
+OIDC_CLIENT_ID = setting("oidc_client_id", config.text, "")
+OIDC_CLIENT_SECRET = setting("oidc_client_secret", config.text, "")
+OIDC_TRUST_EMAIL = setting("oidc_trust_email", config.flag, False)
+
 setting.refuse_unknown()
 
 DEBUG = False
@@ -67,9 +72,17 @@ INSTALLED_APPS = [
     "checklist",
     "scheddesk",
     "scheddesk.accounts",
+    "scheddesk.modules",
 ]
 
-BUILT_IN_MODULES: list[str] = []
+BUILT_IN_MODULES: list[str] = [
+    "scheddesk.modules.command.CommandModule",
+    "scheddesk.modules.http.HttpModule",
+    "scheddesk.modules.sql.SqlModule",
+    "scheddesk.modules.celery.CeleryModule",
+]
+# Further checks of every new version. Each is called with the version and the names of its changed fields.
+ROUTINE_CHECKS: list[str] = []
 
 DATABASES: dict[str, dict[str, Any]]
 if _postgresql and not DEMO:
@@ -85,6 +98,7 @@ else:
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
+                "cached_statements": 512,  # the tick's statements vary with the number of tasks
                 "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
             },
         }
@@ -156,6 +170,23 @@ AXES_VERBOSE = False
 AXES_USERNAME_CALLABLE = "scheddesk.accounts.throttle.username"
 AXES_CLIENT_IP_CALLABLE = "scheddesk.accounts.throttle.address"
 AXES_LOCKOUT_CALLABLE = "scheddesk.accounts.throttle.locked_out"
+
+if OIDC_ISSUER:
+    if not find_spec("allauth"):
+        raise SettingsError("oidc_issuer needs django-allauth: install SchedDesk with [sso].")
+    if not OIDC_CLIENT_ID:
+        raise SettingsError("oidc_issuer is set, so oidc_client_id must be set too.")
+    INSTALLED_APPS += ["allauth", "allauth.account", "allauth.socialaccount"]
+    INSTALLED_APPS += ["allauth.socialaccount.providers.openid_connect"]
+    MIDDLEWARE += ["allauth.account.middleware.AccountMiddleware"]
+    SOCIALACCOUNT_ADAPTER = "scheddesk.accounts.company.Adapter"
+    SOCIALACCOUNT_ONLY = True
+    ACCOUNT_EMAIL_VERIFICATION = "none"
+    # By a link, because the content security policy lets no form lead to another site.
+    SOCIALACCOUNT_LOGIN_ON_GET = True
+    _company = {"provider_id": "company", "client_id": OIDC_CLIENT_ID, "secret": OIDC_CLIENT_SECRET}
+    _server = {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True}
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_company | {"settings": _server}]}}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

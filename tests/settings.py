@@ -23,3 +23,4 @@ else:
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Otherwise every test client would list all static files before its first request.
 WHITENOISE_AUTOREFRESH = True
+BUILT_IN_MODULES = [*BUILT_IN_MODULES, "tests.office.Job"]  # noqa: F405

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint
+
+# The demo office, on http://127.0.0.1:8000. Options go in ARGS: make run ARGS="--port 8001"
+run: .venv/has-product
+	@$(BIN)/scheddesk serve --demo $(ARGS)
+
+# One file or folder: make test ARGS=tests/routines
+test: .venv/has-tools
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: .venv/has-tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("SchedDesk needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/has-product: pyproject.toml | $(BIN)/pip
+	@echo "Installing SchedDesk into .venv. This takes a minute the first time."
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/has-tools: pyproject.toml | $(BIN)/pip
+	@echo "Installing SchedDesk and its test tools into .venv. This takes a minute or two the first time."
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[test,lint]'
+	@touch $@ .venv/has-product

@@ -1,0 +1,55 @@
+"""Who may open which page. Closed by default: viewers read, operators change, nobody else gets in."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from scheddesk.accounts.roles import Role, has_role, refusal
+
+View = TypeVar("View", bound=Callable[..., Any])
+READING = ("GET", "HEAD", "OPTIONS")
+
+
+def requires(role: Role) -> Callable[[View], View]:
+    """Give a view function or class the least role that may use it, whatever the method."""
+
+    def mark(view: View) -> View:
+        view.required_role = role  # type: ignore[attr-defined]
+        return view
+
+    return mark
+
+
+def actor(request: Any) -> str:
+    """The name for an action's `by`: the person or the token behind a page or API request."""
+    return request.user.actor
+
+
+class AccessMiddleware(MiddlewareMixin):
+    """A view opts out with Django's `login_not_required`. API views do, and have their own permissions."""
+
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
+        if not getattr(view, "login_required", True):
+            return None
+        if not request.user.is_authenticated:
+            return to_login(request)
+        role = getattr(view, "required_role", None) or getattr(
+            getattr(view, "view_class", None), "required_role", None
+        )
+        role = role or (Role.VIEWER if request.method in READING else Role.OPERATOR)
+        if not has_role(request.user, role):
+            raise PermissionDenied(refusal(role))
+        return None
+
+
+def to_login(request: HttpRequest) -> HttpResponse:
+    if "HX-Request" not in request.headers:
+        return redirect_to_login(request.get_full_path())
+    # htmx would follow a redirect and put the login page into a corner of this one.
+    page = urlsplit(request.headers.get("HX-Current-URL", "/"))._replace(scheme="", netloc="").geturl()
+    return HttpResponse(status=204, headers={"HX-Redirect": redirect_to_login(page).url})

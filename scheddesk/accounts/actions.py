@@ -1,0 +1,115 @@
+"""Changes to people and tokens. Each is written with its line in the Event Log."""
+
+import secrets
+from datetime import datetime
+
+from axes.utils import reset as forget_failed_logins
+from django.core.exceptions import ValidationError
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
+
+from checklist.actions.writing import changing_settings, writing
+from checklist.errors import WrongStateError
+from scheddesk.accounts.models import Person, Token
+from scheddesk.accounts.roles import Role
+
+TOKEN_PREFIX = "scheddesk_"
+
+
+def setup_code() -> str | None:
+    """The secret in the link that creates the first admin. There is none once there is an admin."""
+    if Person.objects.admins().exists():
+        return None
+    return salted_hmac("scheddesk.setup", "", algorithm="sha256").hexdigest()[:32]
+
+
+def add_first_admin(person: Person) -> None:
+    with writing():
+        if setup_code() is None:
+            raise WrongStateError(_("SchedDesk is already set up."))
+        person.role = Role.ADMIN
+        save_person(person, by=person.actor)
+
+
+def save_person(person: Person, *, by: str | None) -> None:
+    """Add or change a person, whose password is already set on the object if it is to change."""
+    with writing():
+        before = Person.objects.filter(pk=person.pk).first()
+        person.full_clean()
+        if before and before.email.lower() != person.email.lower():
+            person.company_identity = ""
+        if message := _describe(before, person):
+            with changing_settings(message, by=by):
+                person.save()
+                _keep_an_admin(was_admin=before is not None and before.role == Role.ADMIN)
+                if before and before.password != person.password:
+                    forget_failed_logins(username=person.username)
+
+
+def remove_person(person: Person, *, by: str | None) -> None:
+    with changing_settings(_("Removed %(name)s") % {"name": person.username}, by=by):
+        was_admin = Person.objects.admins().filter(pk=person.pk).exists()
+        Person.objects.filter(pk=person.pk).delete()
+        _keep_an_admin(was_admin=was_admin)
+
+
+def reset_password(person: Person) -> str:
+    """Let a person back in with a new random password, which is returned."""
+    password = secrets.token_urlsafe(12)
+    person.set_password(password)
+    person.is_active = True
+    save_person(person, by=None)
+    return password
+
+
+def _keep_an_admin(*, was_admin: bool) -> None:
+    # Asked after the change and inside its transaction, so that two admins cannot demote each other at once.
+    if was_admin and not Person.objects.admins().exists():
+        raise ValidationError(_("This is the last admin. Make someone else an admin first."))
+
+
+def _describe(before: Person | None, person: Person) -> str:
+    if before is None:
+        return _("Added %(name)s as %(role)s") % {"name": person.username, "role": person.role}
+    changes = [
+        f"{getattr(Person, name).field.verbose_name} {old or '–'} → {new or '–'}"
+        for name in ("username", "name", "email", "role")
+        if (old := getattr(before, name)) != (new := getattr(person, name))
+    ]
+    if before.is_active != person.is_active:
+        changes.append(_("may log in again") if person.is_active else _("may no longer log in"))
+    if before.password != person.password:
+        changes.append(_("new password"))
+    return (
+        _("Changed %(name)s: %(what)s") % {"name": before.username, "what": ", ".join(changes)}
+        if changes
+        else ""
+    )
+
+
+def create_token(
+    name: str, role: str, *, expires_at: datetime | None = None, by: str | None
+) -> tuple[Token, str]:
+    """A new token and its secret, which is not kept and cannot be shown again."""
+    secret = TOKEN_PREFIX + secrets.token_hex(32)
+    name = name.strip()
+    if not name.isprintable():
+        raise ValidationError({"name": _("Use one line of ordinary text.")})
+    message = _("Created the %(role)s token “%(name)s”") % {"name": name, "role": role}
+    with changing_settings(message, by=by) as now:
+        token = Token(name=name, role=role, created_at=now, expires_at=expires_at)
+        token.digest, token.ending = Token.digest_of(secret), secret[-4:]
+        token.full_clean()
+        if token.has_expired(now):
+            raise ValidationError({"expires_at": _("This is in the past.")})
+        token.save()
+    return token, secret
+
+
+def revoke_token(token: Token, *, by: str | None) -> None:
+    with writing():
+        token.refresh_from_db()
+        if token.revoked_at is None:
+            with changing_settings(_("Revoked the token “%(name)s”") % {"name": token.name}, by=by) as now:
+                token.revoked_at = now
+                token.save(update_fields=["revoked_at"])

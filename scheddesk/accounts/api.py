@@ -1,0 +1,64 @@
+"""Tokens and roles for the REST API."""
+
+from typing import TYPE_CHECKING
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.permissions import SAFE_METHODS, BasePermission
+from rest_framework.request import Request
+
+from scheddesk.accounts.models import Token
+from scheddesk.accounts.roles import Role, has_role, refusal
+
+if TYPE_CHECKING:  # that module imports this one, through the settings
+    from rest_framework.views import APIView
+
+
+class TokenAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[Token, Token] | None:
+        scheme, _space, secret = request.headers.get("Authorization", "").strip().partition(" ")
+        if scheme.lower() != "bearer":
+            return None
+        now = timezone.now()
+        token = Token.objects.filter(digest=Token.digest_of(secret.strip())).first()
+        if token is None:
+            raise AuthenticationFailed(_("This token is not known."))
+        if token.revoked_at:
+            raise AuthenticationFailed(_("This token has been revoked."))
+        if token.has_expired(now):
+            raise AuthenticationFailed(_("This token has expired."))
+        token.note_use(now)
+        return token, token
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class RolePermission(BasePermission):
+    reads: Role
+    writes: Role
+
+    def has_permission(self, request: Request, view: "APIView") -> bool:
+        role = self.reads if request.method in SAFE_METHODS else self.writes
+        self.message = refusal(role)
+        return has_role(request.user, role)
+
+
+class IsViewer(RolePermission):
+    """For a POST that changes nothing, such as a preview."""
+
+    reads = writes = Role.VIEWER
+
+
+class OperatorWrites(RolePermission):
+    reads, writes = Role.VIEWER, Role.OPERATOR
+
+
+class AdminWrites(RolePermission):
+    reads, writes = Role.VIEWER, Role.ADMIN
+
+
+class IsAdmin(RolePermission):
+    reads = writes = Role.ADMIN

@@ -1,0 +1,119 @@
+import hashlib
+from datetime import datetime, timedelta
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from checklist.actions.writing import changing_settings
+from scheddesk.accounts.roles import Role
+
+LAST_USE_STEP = timedelta(minutes=5)
+
+
+class Theme(models.TextChoices):
+    AUTO = "auto", _("Same as my device")
+    LIGHT = "light", _("Light")
+    DARK = "dark", _("Dark")
+
+
+class People(BaseUserManager["Person"]):
+    def get_by_natural_key(self, username: str | None) -> "Person":
+        return self.get(username=Person.normalize_username(username or ""))
+
+    def admins(self) -> models.QuerySet["Person"]:
+        return self.filter(role=Role.ADMIN, is_active=True)
+
+    def create_superuser(self, username: str, password: str | None) -> "Person":
+        """What Django's `createsuperuser` calls: an admin made without a browser."""
+        person = Person(username=Person.normalize_username(username), role=Role.ADMIN)
+        person.set_password(password)
+        with changing_settings(
+            _("Added %(name)s as %(role)s") % {"name": person, "role": person.role}, by=None
+        ):
+            person.save()
+        return person
+
+
+class Person(AbstractBaseUser):
+    username = models.CharField(
+        _("user name"),
+        max_length=150,
+        unique=True,
+        validators=[UnicodeUsernameValidator()],
+        error_messages={"unique": _("Someone already has this user name.")},
+    )
+    name = models.CharField(_("full name"), max_length=150, blank=True)
+    email = models.EmailField(_("email"), blank=True)
+    role = models.CharField(_("role"), max_length=8, choices=Role, default=Role.VIEWER)
+    is_active = models.BooleanField(_("may log in"), default=True)
+    timezone = models.CharField(_("time zone"), max_length=64, blank=True)  # empty: the browser's
+    theme = models.CharField(_("appearance"), max_length=5, choices=Theme, default=Theme.AUTO)
+    company_identity = models.TextField(
+        blank=True
+    )  # the provider and its account, from the first company login
+
+    objects = People()
+
+    USERNAME_FIELD = "username"
+
+    class Meta:
+        ordering = ["username"]
+        constraints = [
+            models.CheckConstraint(condition=Q(role__in=Role.values), name="no_person_without_a_role")
+        ]
+
+    def __str__(self) -> str:
+        return self.name or self.username
+
+    @classmethod
+    def normalize_username(cls, username: str) -> str:  # type: ignore[override]
+        """Names are kept in small letters, so that "Ann" and "ann" are one person on either database."""
+        return super().normalize_username(username).strip().lower()
+
+    @property
+    def actor(self) -> str:
+        return self.username
+
+
+class Token(models.Model):
+    """A key to the REST API. In a request it stands where a person would."""
+
+    name = models.CharField(_("name"), max_length=100)
+    role = models.CharField(_("role"), max_length=8, choices=Role, default=Role.OPERATOR)
+    digest = models.CharField(max_length=64, unique=True)
+    ending = models.CharField(max_length=4)  # to tell two tokens of one name apart
+    created_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True, blank=True)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    is_authenticated = True
+
+    class Meta:
+        ordering = ["name", "id"]
+        constraints = [
+            models.CheckConstraint(condition=Q(role__in=Role.values), name="no_token_without_a_role")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @staticmethod
+    def digest_of(secret: str) -> str:
+        # A secret is 256 random bits, so a slow hash would add nothing but time to every request.
+        return hashlib.sha256(secret.encode()).hexdigest()
+
+    @property
+    def actor(self) -> str:
+        return f"{self.name} (token)"
+
+    def has_expired(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
+    def note_use(self, now: datetime) -> None:
+        """Keep the last use to within a few minutes, so that reading the API does not write each time."""
+        if self.last_used_at is None or abs(now - self.last_used_at) >= LAST_USE_STEP:
+            Token.objects.filter(pk=self.pk).update(last_used_at=now)

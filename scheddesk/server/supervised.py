@@ -1,0 +1,36 @@
+"""Runs a command as the child of `serve`, which speaks to it through a pipe on its standard input.
+
+A byte is a request to stop. The pipe's end means that `serve` is gone, however it died. Unlike signals, both
+work the same on every platform.
+"""
+
+import os
+import signal
+import threading
+import time
+
+from scheddesk.__main__ import main
+
+ORPHAN_SECONDS = 3
+SIGNAL_GAP = 0.2  # Python takes two signals that arrive together for one
+
+
+def obey(pipe: int) -> None:
+    stopping = False
+    while os.read(pipe, 1):
+        stopping = True
+        signal.raise_signal(signal.SIGTERM)
+        time.sleep(SIGNAL_GAP)
+    if not stopping:
+        signal.raise_signal(signal.SIGTERM)
+    # Waiting for a long command would keep the next scheduler standing by, and a second signal would kill the
+    # command. Leaving does neither: commands carry on, and the next scheduler collects them.
+    time.sleep(ORPHAN_SECONDS)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    # Moved off standard input, where a plugin's subprocess would inherit it.
+    threading.Thread(target=obey, args=[os.dup(0)], daemon=True).start()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    main()

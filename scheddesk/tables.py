@@ -1,0 +1,23 @@
+"""Whether the database has the tables that this version of SchedDesk needs."""
+
+import pkgutil
+from pathlib import Path
+
+from django.apps import apps
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+
+
+def is_set_up() -> bool:
+    return MigrationRecorder(connection).has_table()
+
+
+def needs_migrating() -> bool:
+    """Compares names only. Django's own answer imports every migration, which would slow each start-up."""
+    applied = MigrationRecorder(connection).applied_migrations()
+    return any(
+        (app.label, module.name) not in applied
+        for app in apps.get_app_configs()
+        for module in pkgutil.iter_modules([str(Path(app.path, "migrations"))])
+        if not module.ispkg and not module.name.startswith(("_", "~"))
+    )

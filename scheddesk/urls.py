@@ -1,0 +1,14 @@
+from django.urls import include, path, re_path
+
+from scheddesk.web import errors, shell
+
+urlpatterns = [
+    re_path(r"^healthz/?$", shell.healthz, name="healthz"),
+    path("", include("scheddesk.accounts.urls")),
+    path("", include("scheddesk.web.urls")),
+]
+
+handler400 = errors.bad_request
+handler403 = errors.forbidden
+handler404 = errors.not_found
+handler500 = errors.server_error

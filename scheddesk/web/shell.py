@@ -1,0 +1,66 @@
+"""What surrounds every page: who is reading, and how the scheduler is."""
+
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.db import Error as DatabaseError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from checklist.reports.attention import count_needs_you
+from checklist.reports.status import SchedulerStatus, count_waiting, scheduler_status
+from scheddesk.accounts.roles import Role, has_role
+
+
+class Shell:
+    """Each figure is fetched when a template first asks, so a fragment pays for none of them."""
+
+    @cached_property
+    def scheduler(self) -> SchedulerStatus:
+        return scheduler_status(timezone.now())
+
+    @cached_property
+    def waiting(self) -> int:
+        return count_waiting(timezone.now())
+
+    @cached_property
+    def needs_you(self) -> int:
+        return count_needs_you()
+
+
+def context(request: HttpRequest) -> dict[str, Any]:
+    user = getattr(request, "user", None)
+    return {
+        "user": user,
+        "can_edit": has_role(user, Role.OPERATOR),
+        "is_admin": has_role(user, Role.ADMIN),
+        "reader_zone": timezone.get_current_timezone_name(),
+        "is_demo": settings.DEMO,
+        "largest_upload": settings.LARGEST_UPLOAD,
+        # A refresh shows only part of its answer, so it must leave messages for a page that shows them.
+        "is_refresh": "X-Refresh" in request.headers,
+        "shell": Shell(),
+    }
+
+
+@require_safe
+def status(request: HttpRequest) -> HttpResponse:
+    return render(request, "scheddesk/partials/status.html")
+
+
+@login_not_required
+@never_cache
+@require_safe
+def healthz(request: HttpRequest) -> HttpResponse:
+    try:
+        alive = scheduler_status(timezone.now()).alive
+    except DatabaseError:
+        return JsonResponse({"database": "down", "scheduler": "unknown"}, status=503)
+    return JsonResponse(
+        {"database": "up", "scheduler": "up" if alive else "down"}, status=200 if alive else 503
+    )

@@ -1,0 +1,128 @@
+"""Tags and filters that every template has without loading them."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from django import template
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from checklist.states import RunState, State
+from scheddesk.web import words
+
+register = template.Library()
+
+ICONS = {
+    State.PLANNED: "clock",
+    State.WAITING: "three-dots",
+    State.RUNNING: "play-fill",
+    State.RETRYING: "arrow-repeat",
+    State.FAILED: "exclamation-lg",
+    State.SUCCEEDED: "check-lg",
+    State.CANCELLED: "x-lg",
+    State.MARKED_DONE: "pencil-fill",
+    State.NOT_NEEDED: "dash-lg",
+    RunState.UNKNOWN: "question-lg",
+    RunState.STOPPED: "stop-fill",
+}
+LABELS = dict(RunState.choices + State.choices)
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    """One of Bootstrap's icons, as decoration beside a word."""
+    return format_html('<i class="bi bi-{}" aria-hidden="true"></i>', name)
+
+
+@register.filter
+def state_icon(state: str) -> str:
+    return icon(ICONS[state])  # type: ignore[index]
+
+
+@register.filter
+def state_label(state: str) -> str:
+    return str(LABELS[state])
+
+
+@register.simple_tag
+def state_badge(state: str) -> str:
+    """The state of a task or a run, by icon, word and colour."""
+    return format_html('<span class="state state-{}">{}{}</span>', state, state_icon(state), LABELS[state])
+
+
+@register.simple_tag
+def state_cell(state: str, count: int = 1) -> str:
+    """The square that stands for a task, or for several with their count."""
+    label = f"{LABELS[state]} ({count})" if count > 1 else LABELS[state]
+    return format_html(
+        '<span class="cell state-{0}" role="img" aria-label="{1}" title="{1}">{2}</span>',
+        state,
+        label,
+        count if count > 1 else state_icon(state),
+    )
+
+
+@register.simple_tag
+def bar(part: float, whole: float = 1, label: str = _("Progress"), state: str = "") -> str:
+    """A progress bar, optionally in a state's colour. The element needs no inline style for its width."""
+    return format_html(
+        '<progress class="bar{}" value="{}" max="{}" aria-label="{}"></progress>',
+        state and f" bar-{state}",
+        part or 0,
+        whole or 1,
+        label,
+    )
+
+
+def _time(moment: datetime, text: str) -> str:
+    exact = timezone.localtime(moment).strftime("%Y-%m-%d %H:%M:%S %Z")
+    return format_html('<time datetime="{:s}" title="{}">{}</time>', _iso(moment), exact, text)
+
+
+def _iso(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+@register.filter
+def when(moment: datetime | None, precision: str = "") -> str:
+    """Such as "Wed 17 March, 09:42", or to the second with `|when:"seconds"`."""
+    return _time(moment, words.when(moment, timezone.now(), seconds=bool(precision))) if moment else ""
+
+
+@register.filter
+def day(moment: datetime | None) -> str:
+    return _time(moment, words.day(moment, timezone.now())) if moment else ""
+
+
+@register.filter
+def clock(moment: datetime | None, precision: str = "") -> str:
+    return _time(moment, words.clock(moment, seconds=bool(precision))) if moment else ""
+
+
+@register.filter
+def relative(moment: datetime | None) -> str:
+    return _time(moment, words.relative(moment, timezone.now())) if moment else ""
+
+
+@register.filter
+def duration(length: timedelta | float | None) -> str:
+    return words.duration(length) if isinstance(length, timedelta | int | float) else ""
+
+
+@register.filter
+def zone_name(zone: Any) -> str:
+    return words.zone_name(str(zone))
+
+
+@register.filter
+def thousands(number: int) -> str:
+    return f"{number:,}" if isinstance(number, int) else ""
+
+
+@register.inclusion_tag("scheddesk/partials/menu_link.html", takes_context=True)
+def menu_link(context: template.Context, url: str, label: str, icon: str = "") -> dict[str, Any]:
+    """A line of a menu, marked on its own page and on the pages below it."""
+    path = context["request"].path
+    current = path == url or (url != "/" and path.startswith(url))
+    return {"url": url, "label": label, "icon": icon, "current": current}

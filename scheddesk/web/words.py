@@ -1,0 +1,63 @@
+"""Times and durations as people say them, in the reader's time zone."""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext_lazy, pgettext
+
+UNITS = (
+    (24 * 3600, ngettext_lazy("%d day", "%d days")),
+    (3600, ngettext_lazy("%d hour", "%d hours")),
+    (60, ngettext_lazy("%d minute", "%d minutes")),
+    (1, ngettext_lazy("%d second", "%d seconds")),
+)
+
+
+def day(moment: datetime, now: datetime) -> str:
+    """Such as "Wed 17 March", with the year when it is not this one."""
+    local = timezone.localtime(moment)
+    if local.year == timezone.localtime(now).year:
+        return format_date(local, pgettext("date format", "D j F"))
+    return format_date(local, pgettext("date format", "D j F Y"))
+
+
+def clock(moment: datetime, *, seconds: bool = False) -> str:
+    return timezone.localtime(moment).strftime("%H:%M:%S" if seconds else "%H:%M")
+
+
+def when(moment: datetime, now: datetime, *, seconds: bool = False) -> str:
+    return f"{day(moment, now)}, {clock(moment, seconds=seconds)}"
+
+
+def duration(length: timedelta | float, *, parts: int = 2) -> str:
+    """Such as "2 minutes 5 seconds": the largest unit and, unless one part is asked for, the next."""
+    left = abs(length.total_seconds() if isinstance(length, timedelta) else length)
+    if left < 1:
+        return _("under a second")
+    left = round(left)
+    said = []
+    for size, words in [unit for unit in UNITS if unit[0] <= left][:parts]:
+        count, left = divmod(left, size)
+        if count:
+            said.append(words % count)
+    return " ".join(said)
+
+
+def relative(moment: datetime, now: datetime) -> str:
+    """Such as "in 18 minutes" or "2 hours ago"."""
+    gap = moment.timestamp() - now.timestamp()
+    if abs(gap) < 1:
+        return _("now")
+    size = next(size for size, _words in UNITS if size <= abs(gap))
+    length = duration(round(gap / size) * size, parts=1)
+    return (_("in %(length)s") if gap > 0 else _("%(length)s ago")) % {"length": length}
+
+
+def zone_name(key: str) -> str:
+    """Such as "London time" for Europe/London."""
+    if key.startswith("Etc/GMT") or "/" not in key:
+        return key
+    place = key.rpartition("/")[2].replace("_", " ")
+    return place if key.startswith("Etc/") else _("%(place)s time") % {"place": place}

@@ -1,0 +1,91 @@
+// The dialog, toasts and small behaviours that every page shares. See "Pages" in docs/contributing.md.
+(() => {
+  const TOAST_MILLISECONDS = 7000;
+  const dialog = document.getElementById("dialog");
+  const toasts = document.getElementById("toasts");
+  const texts = document.body.dataset;
+
+  function fadeLater(notice) {
+    if (["error", "warning"].includes(notice.dataset.level)) return;
+    setTimeout(() => (notice.matches(":hover") ? fadeLater(notice) : notice.remove()), TOAST_MILLISECONDS);
+  }
+
+  function toast(text, level = "success") {
+    const notice = document.getElementById("toast").content.firstElementChild.cloneNode(true);
+    notice.dataset.level = level;
+    notice.querySelector("span").textContent = text;
+    // An open dialog covers the page and its toasts.
+    const inDialog = dialog.open && level === "error" && dialog.querySelector(".dialog-body");
+    if (inDialog) {
+      inDialog.querySelector(".notice")?.remove();
+      inDialog.prepend(notice);
+      notice.role = "alert";
+      notice.scrollIntoView();
+    } else {
+      toasts.append(notice);
+    }
+    fadeLater(notice);
+  }
+
+  // The content security policy forbids style attributes, so percentages arrive as data.
+  function applySizes() {
+    for (const side of ["width", "height", "left"]) {
+      for (const element of document.querySelectorAll(`[data-${side}]`)) {
+        element.style[side] = `${parseFloat(element.dataset[side])}%`;
+      }
+    }
+  }
+
+  function copy(button) {
+    // The clipboard API is missing on plain HTTP, which is what many intranets use.
+    getSelection().selectAllChildren(document.querySelector(button.dataset.copy));
+    if (document.execCommand("copy")) button.textContent = button.dataset.copied;
+  }
+
+  function focusFirstField(form) {
+    const fields = "input:not([type=hidden], :disabled), select, textarea";
+    const choices = [`:is(${fields}).is-invalid`, "[autofocus]", fields];
+    choices.map((choice) => form.querySelector(choice)).find(Boolean)?.focus();
+  }
+
+  document.addEventListener("click", ({ target }) => {
+    if (target.matches(".notice .btn-close")) target.closest(".notice").remove();
+    if (target.closest("[data-copy]")) copy(target.closest("[data-copy]"));
+    if (target.closest("[data-close]")) {
+      if (dialog.open) dialog.close();
+      else if (history.length > 1) history.back();
+      else location.assign("/");
+    }
+  });
+
+  // The server hangs up on an upload that is too large, which a browser shows only as a broken connection.
+  document.addEventListener("change", ({ target }) => {
+    if (target.type !== "file") return;
+    if ([...target.files].reduce((size, file) => size + file.size, 0) > Number(texts.largestUpload)) {
+      target.value = "";
+      toast(texts.tooLarge, "error");
+    }
+  });
+
+  document.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (target !== dialog) return;
+    if (!dialog.open) dialog.showModal();
+    focusFirstField(dialog);
+  });
+  dialog.addEventListener("close", () => dialog.open || dialog.replaceChildren());
+  document.addEventListener("done", () => dialog.close());
+
+  document.addEventListener("toasts", ({ detail }) => detail.messages.forEach(({ text, level }) => toast(text, level)));
+  document.addEventListener("htmx:sendError", () => toast(texts.unreachable, "error"));
+  document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+    const isSentence = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain") && xhr.responseText;
+    toast(isSentence ? xhr.responseText : texts.unreachable, "error");
+  });
+
+  document.addEventListener("htmx:load", applySizes);
+  document.addEventListener("refreshed", applySizes);
+  applySizes();
+  [...toasts.children].forEach(fadeLater);
+
+  window.scheddesk = { toast };
+})();

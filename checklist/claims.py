@@ -42,7 +42,7 @@ class Claim:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Report:
-    """A worker's news of a run: how it ended or, with no result, that it is left open."""
+    """News of a run: how it ended or, with no result, that it is left open."""
 
     run_id: int
     result: Result | None = None

@@ -42,17 +42,6 @@ class Times:
         times.ranges = [range(*part) for part in json.loads(text)]
         return times
 
-    @classmethod
-    def in_spans(cls, ranges: Iterable[range]) -> Iterator["Times"]:
-        times = cls()
-        for part in ranges:
-            times.add(part)
-            if len(times.ranges) >= MOST_RANGES:
-                yield times
-                times = cls()
-        if times:
-            yield times
-
     def dumps(self) -> str:
         return json.dumps([(part.start, part.stop, part.step) for part in self.ranges], separators=(",", ":"))
 

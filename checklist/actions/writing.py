@@ -34,9 +34,9 @@ def writing(now: datetime | None = None, *, announce: bool = True) -> Iterator[d
         yield now or timezone.now()
 
 
-def storable(message: str) -> str:
+def storable(message: str, longest: int = LONGEST_MESSAGE) -> str:
     """A message from outside, cut to size and without the characters that a database refuses."""
-    text = message if len(message) <= LONGEST_MESSAGE else message[: LONGEST_MESSAGE - 1] + "…"
+    text = message if len(message) <= longest else message[: longest - 1] + "…"
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
@@ -68,5 +68,5 @@ def changing_settings(message: str, *, by: str | None) -> Iterator[datetime]:
     with writing() as now:
         yield now
         log(EventKind.SETTINGS_CHANGED, message, now=now, by=by)
-        # The change may have supplied a lock, pool or chain that routines wait for.
+        # A changed chain may no longer need what its routines wait for.
         Routine.objects.filter(blocked_by__isnull=False).update(blocked_by=None)

@@ -47,6 +47,7 @@ class Event(models.Model):
     routine = models.ForeignKey(Routine, models.PROTECT, null=True, related_name="events", db_index=False)
     scheduled_for = InstantField(null=True)
     number = models.PositiveIntegerField(default=0)
+    last_for = InstantField(null=True)  # set when it is about all the tasks from scheduled_for to this time
     message = models.TextField(blank=True)
     details = models.JSONField(null=True)
 
@@ -61,6 +62,9 @@ class Event(models.Model):
             models.Index(fields=["at"], name="event_at"),
             models.Index(fields=["routine", "at"], name="event_of_routine"),
             models.Index(fields=["scheduled_for", "routine"], name="event_of_task"),
+            models.Index(
+                fields=["routine", "last_for"], condition=Q(last_for__isnull=False), name="event_of_span"
+            ),
             models.Index(fields=["kind", "at"], name="event_of_kind"),
             models.Index(fields=["actor", "at"], condition=Q(actor__isnull=False), name="event_of_actor"),
         ]
@@ -70,4 +74,4 @@ class Event(models.Model):
 
     @property
     def task_id(self) -> str | None:
-        return task_id(self.scheduled_for, self.number) if self.scheduled_for else None
+        return task_id(self.scheduled_for, self.number) if self.scheduled_for and not self.last_for else None

@@ -6,7 +6,7 @@ from django.db.models import Q
 from routines.models.fields import InstantField
 
 BEAT_SECONDS = 2
-SILENT_SECONDS = 7  # a scheduler that misses its beats for this long counts as dead
+SILENT_SECONDS = 8  # a scheduler that misses its beats for this long is shown as dead
 
 
 class Scheduler(models.Model):

@@ -77,10 +77,10 @@ class Run(models.Model):
 class Hold(models.Model):
     """A task's share of a lock, a pool or a chain."""
 
-    limit = models.CharField(max_length=220, db_index=True)  # "lock:ledger", "pool:reports", "chain:close"
+    name = models.CharField(max_length=220)  # "lock:ledger", "pool:reports", "chain:close"
     task = models.ForeignKey(Task, models.CASCADE, related_name="holds")
     shared = models.BooleanField()
     between_steps = models.BooleanField()  # kept while the task goes from one step of its chain to the next
 
     def __str__(self) -> str:
-        return self.limit
+        return self.name

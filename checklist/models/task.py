@@ -1,5 +1,5 @@
 import copy
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import Any, Self
 
@@ -38,9 +38,19 @@ class AdHoc(models.Model):
         }
 
 
+def in_states(states: Collection[str], now: datetime) -> Q:
+    """A filter for these states as people see them: a waiting task whose time has not come is planned."""
+    stored = [state for state in states if state != State.PLANNED]
+    if State.PLANNED in states and State.WAITING not in states:
+        return Q(state__in=stored) | Q(state=State.WAITING, run_at__gt=now)
+    if State.WAITING in states and State.PLANNED not in states:
+        return Q(state__in=stored) & ~Q(state=State.WAITING, run_at__gt=now)
+    return Q(state__in=stored)
+
+
 class TaskQuerySet(models.QuerySet["Task"]):
     def open(self) -> Self:
-        return self.filter(state__in=OPEN)
+        return self.filter(completed_at=None)
 
     def plain(self) -> Self:
         """Waiting, and untouched by a person or a run: the only tasks that another may stand in for."""
@@ -82,11 +92,14 @@ class Task(models.Model):
     requested = models.BooleanField(default=False)  # by a person, so it runs paused or outside the window
     catch_up = models.CharField(max_length=8, choices=CatchUp, null=True)  # a person's answer to "ask"
     lead = models.ForeignKey("self", models.PROTECT, null=True, related_name="followers", db_index=False)
+    waits_for = models.ForeignKey(Routine, models.PROTECT, null=True, related_name="+", db_index=False)
+    go_ahead = models.BooleanField(default=False)  # although a task that it waits for was cancelled
 
     invalidations = models.PositiveIntegerField(default=0)
     attempts = models.PositiveIntegerField(default=0)
     failures = models.PositiveIntegerField(default=0)  # in a row, since a person last asked for it
     position = models.JSONField(null=True)  # how far it has come in its chain
+    next_step_at = InstantField(null=True)  # set while it is between two steps
     started_at = InstantField(null=True)
     message = models.TextField(blank=True)
 
@@ -124,12 +137,24 @@ class Task(models.Model):
             ),
             models.Index(fields=["scheduled_for", "routine"], name="task_in_time_order"),
             models.Index(fields=["state", "scheduled_for"], name="task_of_state"),
-            models.Index(fields=["routine", "scheduled_for"], condition=Q(completed_at=None), name="task_open"),
-            models.Index(fields=["completed_at"], condition=Q(completed_at__isnull=False), name="task_settled"),
+            models.Index(
+                fields=["routine", "scheduled_for"], condition=Q(completed_at=None), name="task_open"
+            ),
+            models.Index(
+                fields=["completed_at"], condition=Q(completed_at__isnull=False), name="task_settled"
+            ),
             models.Index(fields=["routine", "last_for"], condition=Q(span__isnull=False), name="task_span"),
             models.Index(fields=["event"], condition=Q(event__isnull=False), name="task_of_event"),
             models.Index(fields=["adhoc"], condition=Q(adhoc__isnull=False), name="task_of_adhoc"),
             models.Index(fields=["lead"], condition=Q(lead__isnull=False), name="task_of_lead"),
+            models.Index(
+                fields=["waits_for", "scheduled_for"],
+                condition=Q(waits_for__isnull=False),
+                name="task_dependent",
+            ),
+            models.Index(
+                fields=["next_step_at"], condition=Q(next_step_at__isnull=False), name="task_next_step"
+            ),
             models.Index(fields=["flag"], condition=Q(flag__isnull=False), name="task_flagged"),
         ]
 

@@ -1,4 +1,5 @@
 import secrets
+from typing import Self
 from zoneinfo import ZoneInfo
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -47,6 +48,20 @@ def between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
 
 
+class RoutineQuerySet(models.QuerySet["Routine"]):
+    ENDED = Q(next_due_at=None, latest__manual=False, problem="")
+
+    def unarchived(self) -> Self:
+        return self.filter(archived_at=None)
+
+    def active(self) -> Self:
+        return self.unarchived().exclude(self.ENDED)
+
+    def ended(self) -> Self:
+        """Those whose schedule has no more times."""
+        return self.unarchived().filter(self.ENDED)
+
+
 class Routine(models.Model):
     """A procedure that runs at a frequency. What it does and when is in its versions."""
 
@@ -66,11 +81,14 @@ class Routine(models.Model):
     planned_until = InstantField()
     last_due_at = InstantField(null=True)
     next_due_at = InstantField(null=True)
+    problem = models.TextField(blank=True)  # why its schedule can no longer be read
 
     # Its place in the scheduler's queue. wake_at may be too early, which costs one look, but never too late.
     wake_at = InstantField(null=True)
     behind = models.BooleanField(default=False)  # working off a backlog, so on-time routines go first
-    blocked_by = models.CharField(max_length=220, null=True)  # the limit or routine that it waits for
+    blocked_by = models.CharField(max_length=220, null=True)  # the lock, pool or chain that it waits for
+
+    objects = RoutineQuerySet.as_manager()
 
     class Meta:
         ordering = ["name"]
@@ -92,7 +110,9 @@ class Routine(models.Model):
                 condition=Q(wake_at__isnull=False, blocked_by=None),
                 name="routine_queue",
             ),
-            models.Index(fields=["blocked_by"], condition=Q(blocked_by__isnull=False), name="routine_blocked"),
+            models.Index(
+                fields=["blocked_by"], condition=Q(blocked_by__isnull=False), name="routine_blocked"
+            ),
             models.Index(
                 fields=["paused_until"], condition=Q(paused_until__isnull=False), name="routine_pause_end"
             ),
@@ -129,6 +149,7 @@ class RoutineVersion(models.Model):
 
     schedule = models.TextField(_("schedule"))
     description = models.TextField(blank=True)  # the schedule in English
+    manual = models.BooleanField(default=False)  # the schedule has no times
     timezone = models.CharField(_("time zone"), max_length=64)
     first_run = InstantField(_("first run"), null=True, blank=True)
     anchor = InstantField()  # what the schedule counts from: first_run, or a local midnight
@@ -150,7 +171,9 @@ class RoutineVersion(models.Model):
         _("time limit"), default=6 * 3600, null=True, blank=True, validators=between(1, YEAR)
     )
     safe_to_repeat = models.BooleanField(_("safe to repeat"), default=False)
-    due_within = models.PositiveIntegerField(_("late after"), null=True, blank=True, validators=between(1, YEAR))
+    due_within = models.PositiveIntegerField(
+        _("late after"), null=True, blank=True, validators=between(1, YEAR)
+    )
 
     # The rest is about the routine as a whole, so the latest version's values hold for all its tasks.
     max_parallel = models.PositiveIntegerField(_("tasks at once"), default=1, validators=between(1, 1000))
@@ -183,6 +206,7 @@ class RoutineVersion(models.Model):
             self.schedule,
             zone=self.zone,
             anchor=int(self.anchor.timestamp()),
-            working_days=working_days or (self.calendar.as_working_days() if self.calendar else WorkingDays()),
+            working_days=working_days
+            or (self.calendar.as_working_days() if self.calendar else WorkingDays()),
             on_day_off=self.on_day_off,
         )

@@ -1,0 +1,131 @@
+"""Changes calendars without changing the tasks that already fell due."""
+
+from collections import defaultdict
+from datetime import date, datetime
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from checklist import sql
+from checklist.actions.plan import plan, replan
+from checklist.actions.selection import Selection
+from checklist.actions.settle import settle
+from checklist.actions.spans import as_row
+from checklist.actions.writing import log, writing
+from checklist.errors import WrongStateError
+from checklist.models import EventKind, Task
+from checklist.planning import Gap
+from checklist.states import State
+from checklist.times import Times, moment, seconds
+from routines.models import Calendar, Routine, RoutineVersion
+from routines.schedule import WEEKDAY_CODES, ScheduleError, WorkingDays
+from routines.timeline import Timeline, timeline_of
+
+MOST_DATES = 20_000
+NEARBY_SECONDS = 20 * 24 * 3600  # how far a change of calendar is taken to move a task
+
+
+def save_calendar(calendar: Calendar, *, by: str, now: datetime | None = None) -> Calendar:
+    """Save a new or changed calendar."""
+    with writing(now) as now:
+        _check(calendar)
+        adding = calendar.pk is None
+        ids = (
+            []
+            if adding
+            else list(RoutineVersion.objects.filter(calendar=calendar).values_list("routine", flat=True))
+        )
+        plan(set(ids), now)
+        routines = list(Routine.objects.filter(pk__in=set(ids)))
+        before = {routine.pk: timeline_of(routine) for routine in routines}
+        calendar.save()
+        for routine in routines:
+            replan(routine, now)
+            if routine.archived_at:
+                continue
+            if routine.problem and not before[routine.pk].problem_from(seconds(now)):
+                raise ValidationError(f"{routine.name}: {routine.problem}")
+            _carry_across_now(routine, before[routine.pk], timeline_of(routine), now)
+        log(
+            EventKind.SETTINGS_CHANGED,
+            f"{'Added' if adding else 'Changed'} the calendar “{calendar}”.",
+            now=now,
+            by=by,
+        )
+        return calendar
+
+
+def delete_calendar(calendar: Calendar, *, by: str, now: datetime | None = None) -> None:
+    with writing(now) as now:
+        if version := RoutineVersion.objects.filter(calendar=calendar).last():
+            raise WrongStateError(
+                _("This calendar is part of the history of “%s”, so it is kept.") % version.name
+            )
+        calendar.delete()
+        log(EventKind.SETTINGS_CHANGED, f"Deleted the calendar “{calendar}”.", now=now, by=by)
+
+
+def _check(calendar: Calendar) -> None:
+    calendar.full_clean()
+    if not isinstance(calendar.weekend, list) or not all(day in WEEKDAY_CODES for day in calendar.weekend):
+        raise ValidationError({"weekend": _("Give days from: %s.") % ", ".join(WEEKDAY_CODES)})
+    for name in ("days_off", "working_days"):
+        try:
+            days = sorted({date.fromisoformat(str(day)).isoformat() for day in getattr(calendar, name)})
+        except (TypeError, ValueError) as error:
+            raise ValidationError({name: _("Give dates such as 2027-12-24 (%s).") % error}) from None
+        if len(days) > MOST_DATES:
+            raise ValidationError({name: _("A calendar holds at most 20,000 dates.")})
+        setattr(calendar, name, days)
+    if both := set(calendar.days_off) & set(calendar.working_days):
+        raise ValidationError({"working_days": _("%s is also a day off.") % min(both)})
+    try:
+        calendar.as_working_days().check()
+    except ScheduleError as error:
+        raise ValidationError(str(error)) from None
+
+
+def _carry_across_now(routine: Routine, old: Timeline, new: Timeline, now: datetime) -> None:
+    """A coming task that moved into the past runs now. One that fell due and moved ahead does not run again."""
+    present = seconds(routine.planned_until)
+    for was, comes in sorted(_moves(old, new, present).items()):
+        version = new.version_at(comes)
+        if (was < present) == (comes < present) or routine.tasks.filter(
+            scheduled_for=moment(comes), number=0
+        ).exists():
+            continue
+        previous = routine.last_due_at and seconds(routine.last_due_at)
+        if comes >= present:
+            gap = Gap(version, Times.of(comes), previous)
+            rows = sql.insert(Task, [as_row(routine.pk, gap, off_schedule=True)])
+            text = f"It fell due on {moment(was).astimezone(version.zone):%a %d %b %Y}, before the calendar changed."
+            settle(Selection(rows, {routine.pk}, 1), State.NOT_NEEDED, text, now=now)
+        elif (
+            comes > (previous or 0) and not routine.tasks.filter(scheduled_for=moment(was), number=0).exists()
+        ):
+            gap = Gap(version, Times.of(comes), previous or new.before(comes))
+            sql.insert(Task, [as_row(routine.pk, gap)])
+            routine.last_due_at = moment(comes)
+            routine.save(update_fields=["last_due_at"])
+            replan(routine, now)
+
+
+def _moves(old: Timeline, new: Timeline, present: int) -> dict[int, int]:
+    """For each time near `present` that the change took away, the nearest one that it brought in its place."""
+    start, end = present - NEARBY_SECONDS, present + NEARBY_SECONDS
+    before, after = ({at for _, part in line.ranges(start, end) for at in part} for line in (old, new))
+    if before <= after or after <= before:
+        return {}
+    version = new.version_at(present)
+    # Times that a rule has when every day is a working day are different tasks, such as two days' daily loads.
+    always = version.read_schedule(WorkingDays(weekend=frozenset()))
+    own = {at for part in always.ranges(start, end) for at in part}
+    brought = defaultdict(list)
+    for at in after - before:
+        brought[moment(at).astimezone(version.zone).time()].append(at)
+    moves = {}
+    for was in before - after:
+        candidates = brought[moment(was).astimezone(version.zone).time()]
+        if near := [(abs(at - was), at) for at in candidates if not {at, was} <= own]:
+            moves[was] = min(near)[1]
+    return moves

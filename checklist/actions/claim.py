@@ -1,0 +1,192 @@
+"""Chooses the tasks to start.
+
+Routines queue by `wake_at`, those with a backlog after the others, and one that has run a task joins at the back.
+So a tick reads only as many routines as there are free workers, however many are due.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from checklist import sql
+from checklist.actions import catch_up, gates, spans
+from checklist.actions.start import TASK_COLUMNS, Start, as_claim, start_runs
+from checklist.claims import Claim
+from checklist.limits import Limits
+from checklist.models import Run, Task
+from checklist.steps import Position
+from checklist.times import Times
+from routines.chains import CHAIN_MODULE
+from routines.models import CatchUp
+from routines.timeline import Timeline, timelines
+
+MOST_LOOKS = 200  # routines looked at in one tick, which keeps it short when many have nothing to start
+
+_QUEUED = """FROM checklist_task q
+    WHERE q.routine_id = r.id AND q.state IN ('waiting', 'retrying')
+      AND q.flag IS NULL AND q.lead_id IS NULL AND q.waits_for_id IS NULL
+      AND (q.requested OR r.paused_at IS NULL AND (q.scheduled_for >= w.start OR q.adhoc_id IS NOT NULL OR q.attempts > 0))
+      AND r.archived_at IS NULL"""
+_IN_ORDER = "ORDER BY q.run_at, q.scheduled_for, q.number"
+_NOT_HELD_UP = """(NOT v.strict_order OR q.number > 0 OR NOT EXISTS (
+    SELECT 1 FROM checklist_task e
+    WHERE e.routine_id = r.id AND e.completed_at IS NULL AND e.scheduled_for < q.scheduled_for AND e.number = 0
+      AND e.state <> 'running' AND e.lead_id IS NULL AND (e.scheduled_for >= w.start OR e.requested)))"""
+_HEADS = f"""
+    SELECT {TASK_COLUMNS}, r.last_due_at, r.wake_at, r.second_at, t.run_at, t.span,
+           t.state = 'waiting' AND t.number = 0 AND t.attempts = 0 AND NOT t.requested AND t.adhoc_id IS NULL AS plain
+    FROM (
+        SELECT r.id, r.name, r.uid, r.revision, r.last_due_at, r.behind, r.wake_at,
+               (SELECT q.id {_QUEUED} AND {_NOT_HELD_UP} {_IN_ORDER} LIMIT 1) AS head_id,
+               (SELECT q.run_at {_QUEUED} {_IN_ORDER} LIMIT 1 OFFSET 1) AS second_at
+        FROM (
+            SELECT id, name, uid, revision, last_due_at, behind, wake_at, paused_at, archived_at, latest_id
+            FROM routines_routine WHERE blocked_by IS NULL AND behind = %s AND wake_at <= %s ORDER BY wake_at LIMIT %s
+        ) r
+        CROSS JOIN checklist_window w JOIN routines_routineversion v ON v.id = r.latest_id
+    ) r LEFT JOIN checklist_task t ON t.id = r.head_id
+    ORDER BY r.wake_at, t.run_at"""
+_TASKS = f"SELECT {TASK_COLUMNS}, t.next_step_at FROM checklist_task t JOIN routines_routine r ON r.id = t.routine_id"
+
+
+@dataclass(kw_only=True)
+class Claimer:
+    """One tick's claiming."""
+
+    now: datetime
+    window_start: datetime
+    host: str
+    free: int
+    busy: Sequence[Any]  # runs, each with routine_id and task_id
+    lingering: Collection[int]  # tasks whose earlier run is still alive on a thread
+    limits: Limits = field(default_factory=Limits)
+    claims: list[Claim] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.stamp = self.now.timestamp()
+        self.occupied = Counter(run.routine_id for run in self.busy)
+        self.alive = {*self.lingering, *(run.task_id for run in self.busy)}
+
+    def next_steps(self) -> None:
+        """Tasks that are under way in a chain go before new ones."""
+        tasks = sql.select(f"{_TASKS} WHERE t.next_step_at IS NOT NULL ORDER BY t.next_step_at")
+        timeline_by_id = timelines((task.routine_id, task.revision) for task in tasks)
+        starts: list[Start] = []
+        for task in tasks:
+            self.occupied[task.routine_id] += 1
+            if task.next_step_at <= self.stamp and len(starts) < self.free:
+                start = _with_followers(
+                    Start.of(task, timeline_by_id[task.routine_id], attempt=task.attempts)
+                )
+                if gates.take_limits(start, self.limits) is None:
+                    starts.append(start)
+        self._start(starts)
+
+    def queued(self, *, behind: bool) -> None:
+        """Start the first task of each routine in one half of the queue, round and round."""
+        looks, limit = 0, self.free
+        while self.free and looks < MOST_LOOKS:
+            heads = sql.select(_HEADS, [behind, self.stamp, limit])
+            if not heads:
+                return
+            timeline_by_id = timelines((head.routine_id, head.revision) for head in heads)
+            self._starts: list[Start] = []
+            self._cuts: list[tuple[int, Times, Times]] = []
+            places = []
+            for head in heads:
+                if len(self._starts) < self.free:
+                    places.append((*self._look_at(head, timeline_by_id[head.routine_id]), head.routine_id))
+            spans.cut(self._cuts)
+            sql.execute_each(
+                "UPDATE routines_routine SET wake_at = %s, behind = %s, blocked_by = %s WHERE id = %s", places
+            )
+            self._start(self._starts)
+            looks += len(places)
+            limit = self.free if self._starts else 2 * limit
+
+    def _start(self, starts: list[Start]) -> None:
+        if starts:
+            self.claims += start_runs(starts, self.host, self.now)
+            self.free -= len(starts)
+
+    def _look_at(self, head: Any, timeline: Timeline) -> tuple[float | None, bool, str | None]:
+        """Start the routine's first task if it can be. Gives the routine's new wake_at, behind and blocked_by."""
+        if head.id is None or head.run_at > self.stamp:
+            return head.run_at, False, None
+        more = head.span is not None or (head.second_at is not None and head.second_at <= self.stamp)
+        again = head.wake_at, False, None
+        start = Start.of(head, timeline, attempt=head.attempts + 1)
+        policy = (head.catch_up or start.version.catch_up) if head.plain else CatchUp.EACH
+        if head.plain and self._is_set_aside(head, start, policy):
+            return again
+        latest = timeline.latest
+        if self.occupied[head.routine_id] >= latest.max_parallel:
+            return None, more, None  # the end of a run wakes it
+        if head.id in self.alive:
+            Task.objects.filter(pk=head.id).update(run_at=self.now + timedelta(seconds=1))
+            return again
+
+        if head.span:
+            self._cuts.append((head.id, *Times.loads(head.span).split(head.scheduled_for + 1)))
+        followers: list[Task] = []
+        if policy == CatchUp.TOGETHER or latest.after:
+            spans.cut(self._cuts)
+            self._cuts.clear()
+            task = Task.objects.get(pk=head.id)
+            if policy == CatchUp.TOGETHER:
+                followers = list(catch_up.stretch_after(task, timeline, self.now))
+                Task.objects.filter(pk=head.id).update(catch_up=CatchUp.TOGETHER)
+            end = [task, *followers][-1].last_for
+            if latest.after and gates.waits_for_input(task, end, latest.after, self.window_start, self.now):
+                return again
+        if (latest.locks or latest.pool or start.module == CHAIN_MODULE) and (
+            lacking := gates.take_limits(start, self.limits)
+        ):
+            return head.wake_at, more, lacking.key
+
+        for ids in sql.batches([row.pk for row in followers]):
+            Task.objects.filter(pk__in=ids).update(lead=head.id, waits_for=None)
+        self._starts.append(_with_followers(start, bool(followers)))
+        self.occupied[head.routine_id] += 1
+        if self.occupied[head.routine_id] >= latest.max_parallel:
+            return None, more, None
+        return self.stamp, more, None
+
+    def _is_set_aside(self, head: Any, start: Start, policy: str) -> bool:
+        if not start.version.time_dependent:
+            return head.scheduled_for < (head.last_due_at or 0) and catch_up.drop_superseded(
+                Task.objects.get(pk=head.id), start.timeline, self.window_start, self.now
+            )
+        return policy == CatchUp.ASK and catch_up.hold_missed(
+            Task.objects.get(pk=head.id), start.timeline, self.now
+        )
+
+
+def _with_followers(start: Start, gathered: bool = False) -> Start:
+    """A task that is run together with others is given their periods too, on every attempt."""
+    if gathered or start.task.catch_up == CatchUp.TOGETHER:
+        last = Task.objects.filter(lead=start.task.id).order_by("scheduled_for").last()
+        if last and (final := last.within(last.last_for, None)):
+            start.period_end = final.period[1]
+    return start
+
+
+def claim_again(run_id: int) -> Claim:
+    """The claim of a detached run that an earlier scheduler recorded."""
+    run = Run.objects.get(pk=run_id)
+    [task] = sql.select(f"{_TASKS} WHERE t.id = %s", [run.task_id])
+    timeline = timelines([(task.routine_id, task.revision)])[task.routine_id]
+    start = _with_followers(Start.of(task, timeline, attempt=run.attempt))
+    start.version, start.module, start.parameters = (
+        timeline.versions[run.version_id],
+        run.module,
+        run.parameters,
+    )
+    start.timeout = run.deadline and round((run.deadline - run.started_at).total_seconds())
+    if run.step and task.position:
+        position = Position(**json.loads(task.position))
+        start.step_key, start.values = position.key, position.values
+    return as_claim(start, run.pk, run.started_at, detached=True)

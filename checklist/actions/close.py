@@ -1,0 +1,83 @@
+"""A person settles tasks without running them."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from checklist import sql
+from checklist.actions.selection import Selection, go_ahead, select
+from checklist.actions.settle import break_up, settle
+from checklist.actions.writing import writing
+from checklist.errors import WrongStateError
+from checklist.models import Hold, Run
+from checklist.models.run import STOP_FILE
+from checklist.scopes import Scope
+from checklist.states import OPEN, RunState, State
+
+
+def close_tasks(
+    state: State,
+    scopes: Sequence[Scope],
+    *,
+    by: str | None,
+    message: str = "",
+    states: Collection[str] | None = None,
+    dry_run: bool = False,
+    now: datetime | None = None,
+) -> int:
+    """Settle the open tasks in `scopes`, or those in `states`, stopping any that run. Gives how many."""
+    closable = (State.PLANNED, *OPEN)
+    with writing(now) as now:
+        selection = select(
+            scopes, [each for each in states or closable if each in closable], now
+        ).with_followers()
+        for tasks in selection.batches():
+            if tasks.filter(lead__state=State.RUNNING).exclude(lead__in=selection.rows).exists():
+                raise WrongStateError(
+                    _("It is being run together with an earlier task. Stop that one instead.")
+                )
+        if dry_run:
+            go_ahead(0, confirm=True, dry_run=True)
+        else:
+            close(selection, state, message, now=now, by=by)
+        return selection.count
+
+
+cancel = partial(close_tasks, State.CANCELLED)
+mark_done = partial(close_tasks, State.MARKED_DONE)
+
+
+def close(selection: Selection, state: State, message: str, *, now: datetime, by: str | None) -> None:
+    break_up(selection)
+    supersede_runs(selection)
+    for ids in sql.batches(selection.rows):
+        for run in Run.objects.filter(task__in=ids, busy=True, state=RunState.RUNNING):
+            # It stays busy until the scheduler has seen it end, so nothing starts on top of it.
+            run.state, run.finished_at, run.message = (
+                RunState.STOPPED,
+                now,
+                f"Stopped by {by or 'SchedDesk'}.",
+            )
+            run.save(update_fields=["state", "finished_at", "message"])
+            if run.detached:
+                transaction.on_commit(partial(_ask_to_stop, run.folder))
+        Hold.objects.filter(task__in=ids).exclude(task__runs__busy=True).delete()
+    settle(selection, state, message, now=now, by=by)
+
+
+def supersede_runs(selection: Selection) -> None:
+    """Once a person has acted on a task, a late report from an earlier run changes nothing."""
+    for ids in sql.batches(selection.rows):
+        Run.objects.filter(task__in=ids, state=RunState.UNKNOWN).update(superseded=True)
+
+
+def _ask_to_stop(folder: Path) -> None:
+    # This works with no scheduler alive. If it cannot be written, the scheduler does the stopping.
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / STOP_FILE).touch()

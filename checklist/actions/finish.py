@@ -1,0 +1,193 @@
+"""Records how runs ended. A completion counts once, and only for its own run."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from checklist import sql
+from checklist.actions.advance import advance, fail
+from checklist.actions.queue import wake
+from checklist.actions.selection import Selection
+from checklist.actions.settle import file_adhocs, settle
+from checklist.actions.spans import split_at
+from checklist.actions.writing import log, storable
+from checklist.claims import Report
+from checklist.models import Event, EventKind, Run, Task
+from checklist.models.task import TaskQuerySet
+from checklist.reports.backlog import backlog_of, coverable
+from checklist.states import RunState, State
+from routines.dispatch import Outcome, Result
+from routines.models import CatchUp
+
+LONGEST_USED = 100_000
+
+_RUNS = """SELECT r.id, r.state, r.busy, r.superseded, r.own_report, r.step, r.version_id, r.task_id, r.routine_id,
+                  t.scheduled_for, t.number, t.adhoc_id, t.catch_up, t.state AS task_state
+           FROM checklist_run r JOIN checklist_task t ON t.id = r.task_id"""
+
+
+def finish_runs(reports: Sequence[Report], now: datetime, *, release: bool = True) -> None:
+    """With `release` false the runs are ended but stay busy, because they have yet to be stopped."""
+    first: dict[int, Report] = {}
+    repeated = []
+    for report in reports:
+        if report.result is None:
+            _leave_open(report)
+        elif first.setdefault(report.run_id, report) is not report:
+            repeated.append(report)
+    if first:
+        _finish(first, now, release)
+    if repeated:
+        finish_runs(repeated, now, release=release)
+
+
+def _leave_open(report: Report) -> None:
+    runs = Run.objects.filter(pk=report.run_id)
+    runs.update(
+        awaits_callback=report.awaits_callback, **({"used": _plain_json(report.used)} if report.used else {})
+    )
+
+
+def _plain_json(value: object) -> Any:
+    """Whatever a module recorded, in a form that cannot make the tick's transaction fail."""
+    if isinstance(value, Mapping):
+        return {storable(str(name)): _plain_json(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain_json(item) for item in value]
+    return value if value is None or isinstance(value, int) else storable(str(value), LONGEST_USED)
+
+
+def _finish(reports: dict[int, Report], now: datetime, release: bool) -> None:
+    runs = _select(reports)
+    counted = []
+    for run in runs:
+        result = reports[run.id].result
+        assert result
+        result = _with_own_report(result, run.own_report)
+        if run.state == RunState.RUNNING or _is_late_success(run, result):
+            counted.append((run, _storable(result)))
+        elif result.outcome != Outcome.UNKNOWN:
+            message = f"The run had already ended when it reported that it {result.outcome}: {result.message}"
+            log(
+                EventKind.REPORT_IGNORED, message.rstrip(": "), now=now, task=Task.objects.get(pk=run.task_id)
+            )
+    stamp = now.timestamp()
+    sql.execute_each(
+        "UPDATE checklist_run SET state = %s, message = %s, finished_at = %s, used = COALESCE(%s, used), busy = %s WHERE id = %s",
+        [
+            (result.outcome.value, result.message, stamp, _used(reports[run.id]), not release, run.id)
+            for run, result in counted
+        ],
+    )
+    successes = []
+    for run, result in counted:
+        if run.step:
+            if advance(Run.objects.get(pk=run.id), result, now):
+                successes.append((run, result))
+        elif result.outcome == Outcome.SUCCEEDED:
+            successes.append((run, result))
+        else:
+            fail(Run.objects.get(pk=run.id), result, now)
+    _succeed(successes, now)
+    if release and runs:
+        _free(runs, now)
+
+
+def _select(run_ids: Collection[int]) -> list[Any]:
+    return sql.select(f"{_RUNS} WHERE r.id IN ({sql.marks(run_ids)}) ORDER BY r.id", list(run_ids))
+
+
+def _used(report: Report) -> str | None:
+    return json.dumps(_plain_json(report.used)) if report.used else None
+
+
+def _storable(result: Result) -> Result:
+    if not result.message and not result.values:
+        return result
+    return replace(result, message=storable(result.message), values=_plain_json(result.values))
+
+
+def _is_late_success(run: Any, result: Result) -> bool:
+    untouched = not run.superseded and run.task_state in (State.FAILED, State.RETRYING)
+    return result.outcome == Outcome.SUCCEEDED and run.state == RunState.UNKNOWN and untouched
+
+
+def _with_own_report(result: Result, own_report: str | None) -> Result:
+    """A process has failed if either its exit code or its own report says so."""
+    if not own_report or result.outcome == Outcome.UNKNOWN:
+        return result
+    own = json.loads(own_report)
+    if own["outcome"] == Outcome.FAILED:
+        return replace(
+            result,
+            outcome=Outcome.FAILED,
+            message=own["message"] or result.message,
+            permanent=own["permanent"],
+        )
+    if result.outcome == Outcome.FAILED:
+        return result
+    covers_until = own["covers_until"] and datetime.fromisoformat(own["covers_until"])
+    return replace(
+        result, message=own["message"] or result.message, covers_until=covers_until or result.covers_until
+    )
+
+
+def _succeed(successes: list[tuple[Any, Result]], now: datetime) -> None:
+    stamp = now.timestamp()
+    events = [
+        {
+            "at": stamp,
+            "kind": EventKind.SUCCEEDED.value,
+            "routine_id": run.routine_id,
+            "scheduled_for": run.scheduled_for,
+            "number": run.number,
+            "message": result.message,
+        }
+        for run, result in successes
+    ]
+    done = list(zip(successes, sql.insert(Event, events), strict=True))
+    if changed := [run.task_id for run, _ in successes if run.adhoc_id]:
+        file_adhocs(Task.objects.filter(pk__in=changed))
+    sql.execute_each(
+        f"""UPDATE checklist_task
+            SET state = '{State.SUCCEEDED}', completed_at = %s, message = %s, event_id = %s, version_id = %s,
+                flag = NULL, waits_for_id = NULL
+            WHERE id = %s""",
+        [(stamp, result.message, event, run.version_id, run.task_id) for (run, result), event in done],
+    )
+    for (run, result), event in done:
+        others = [Task.objects.filter(lead=run.task_id)] if run.catch_up == CatchUp.TOGETHER else []
+        if result.covers_until:
+            others.append(_covered(run.id, result.covers_until))
+        if others:
+            settle(Selection.of(*others), State.SUCCEEDED, result.message, now=now, event=event)
+
+
+def _covered(run_id: int, covers_until: datetime) -> TaskQuerySet:
+    run = Run.objects.get(pk=run_id)
+    offered = [time for time in backlog_of(run_id) if time.timestamp() <= covers_until.timestamp()]
+    if not offered:
+        return Task.objects.none()
+    split_at([run.routine_id], offered[-1] + timedelta(seconds=1))
+    return coverable(run).filter(scheduled_for__lte=offered[-1])
+
+
+def release_runs(run_ids: Sequence[int], now: datetime) -> None:
+    """These runs, which had already ended in the books, have now stopped."""
+    if run_ids:
+        _free(_select(run_ids), now)
+
+
+def _free(runs: Sequence[Any], now: datetime) -> None:
+    if stopped := [run.id for run in runs if run.busy and run.state != RunState.RUNNING]:
+        Run.objects.filter(pk__in=stopped).update(busy=False)
+    if task_ids := [run.task_id for run in runs if run.busy]:
+        sql.execute(
+            f"""DELETE FROM checklist_hold WHERE task_id IN ({sql.marks(task_ids)}) AND NOT (between_steps AND EXISTS (
+                    SELECT 1 FROM checklist_task t WHERE t.id = task_id AND t.next_step_at IS NOT NULL))""",
+            task_ids,
+        )
+    times = [run.scheduled_for for run in runs]
+    wake({run.routine_id for run in runs}, now, start=min(times), end=max(times))

@@ -1,0 +1,115 @@
+"""Which scheduler may start tasks, and what it makes of the time since one was last alive."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from django.db.models import F, Q
+
+from checklist.actions.plan import ON_TIME_SECONDS, plan
+from checklist.actions.queue import wake
+from checklist.actions.selection import Selection
+from checklist.actions.settle import log_each
+from checklist.actions.window import stored_window
+from checklist.actions.writing import log, writing
+from checklist.models import EventKind, Hold, Lease, Outage, Run, Scheduler, Task
+from checklist.states import QUEUED, Flag, RunState, State
+from routines.models import Routine
+
+# Less than this is put down to clocks being corrected, or differing between hosts.
+CLOCK_TOLERANCE = timedelta(seconds=60)
+
+
+def beat(me: Scheduler, now: datetime, *, is_dead: Callable[[Scheduler], bool]) -> bool:
+    """Show a sign of life, and take the lease if it is free or its holder `is_dead`. Gives whether `me` holds it."""
+    me.seen_at = now
+    me.save()
+    lease = Lease.current()
+    if lease.holder_id != me.pk:
+        if lease.holder and not is_dead(lease.holder):
+            return False
+        stored_window(now)
+        taken_from = f", taking over from {lease.holder}" if lease.holder else ""
+        log(EventKind.SCHEDULER, f"Started as {me}{taken_from}.", now=now)
+        Scheduler.objects.filter(
+            Q(seen_at__lt=now - timedelta(hours=1)) | Q(pk=lease.holder_id or 0)
+        ).delete()
+        lease.holder = me
+    if lease.seen_at is None or now - lease.seen_at > timedelta(seconds=ON_TIME_SECONDS):
+        Outage.objects.create(start=lease.seen_at, end=now)
+    elif lease.seen_at - now > CLOCK_TOLERANCE:
+        _clock_was_ahead(now)
+    lease.seen_at = now
+    lease.save()
+    return True
+
+
+def leave(me: Scheduler, now: datetime | None = None) -> None:
+    with writing(now) as now:
+        if Lease.objects.filter(holder=me).update(seen_at=now):
+            log(EventKind.SCHEDULER, "Stopped.", now=now)
+        Scheduler.objects.filter(pk=me.pk).delete()
+
+
+def clock_jumped(seconds: float, now: datetime) -> None:
+    """Keep waits as long as they were: the wall clock has moved this far ahead of the monotonic one."""
+    Run.objects.filter(busy=True, deadline__isnull=False).update(deadline=F("deadline") + seconds)
+    Task.objects.filter(state=State.RETRYING).update(run_at=F("run_at") + seconds)
+    Task.objects.filter(next_step_at__isnull=False).update(next_step_at=F("next_step_at") + seconds)
+    _wake_all(now)
+    way = "forward" if seconds > 0 else "back"
+    log(EventKind.SCHEDULER, f"The clock jumped {way} by {timedelta(seconds=round(abs(seconds)))}.", now=now)
+
+
+def _clock_was_ahead(now: datetime) -> None:
+    later = now + CLOCK_TOLERANCE
+    ran = Task.objects.filter(
+        state__in=[State.SUCCEEDED, State.NOT_NEEDED], run_at__gt=later, completed_at__gt=later
+    )
+    selection = Selection.of(ran.filter(flag=None))
+    ran.update(flag=Flag.CLOCK_AHEAD)
+    log_each(selection, EventKind.HELD, "It was settled while the clock was ahead.", now=now, by=None)
+    Outage.objects.filter(end__gt=now).update(end=now)
+    _wake_all(now)
+
+
+def _wake_all(now: datetime) -> None:
+    wake(list(Routine.objects.unarchived().values_list("pk", flat=True)), now)
+
+
+def set_scheduler_paused(paused: bool, *, by: str | None, now: datetime | None = None) -> None:
+    """A paused scheduler keeps the books and lets running tasks finish, but starts nothing."""
+    with writing(now) as now:
+        lease = Lease.current()
+        if lease.paused != paused:
+            lease.paused = paused
+            lease.save()
+            log(EventKind.SCHEDULER, "Paused." if paused else "Resumed.", now=now, by=by)
+
+
+def hold_after_restore(now: datetime | None = None) -> int:
+    """Anything due by now may have run since the backup, so it waits for a person. Gives how many tasks do."""
+    with writing(now) as now:
+        Scheduler.objects.all().delete()
+        set_scheduler_paused(True, by=None, now=now)
+        plan(list(Routine.objects.values_list("pk", flat=True)), now)
+        message = "It was running when the backup was made: outcome unknown."
+        cut_off = Task.objects.filter(state=State.RUNNING)
+        log_each(Selection.of(cut_off), EventKind.FAILED, message, now=now, by=None)
+        cut_off.update(state=State.FAILED, message=message, next_step_at=None)
+        Run.objects.filter(state=RunState.RUNNING).update(
+            state=RunState.UNKNOWN, message=message, finished_at=now
+        )
+        Run.objects.filter(busy=True).update(busy=False)
+        Hold.objects.all().delete()
+
+        would_run = (
+            Q(scheduled_for__gte=stored_window(now).start)
+            | Q(requested=True)
+            | Q(adhoc__isnull=False)
+            | Q(attempts__gt=0)
+        )
+        selection = Selection.of(Task.objects.filter(would_run, state__in=QUEUED, run_at__lte=now, lead=None))
+        for tasks in selection.batches():
+            tasks.update(flag=Flag.RESTORED, waits_for=None)
+        log_each(selection, EventKind.HELD, "It may have run since the backup was made.", now=now, by=None)
+        return selection.count

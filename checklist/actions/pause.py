@@ -1,0 +1,114 @@
+"""Pauses and resumes routines."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from checklist.actions.close import close
+from checklist.actions.plan import plan
+from checklist.actions.queue import wake
+from checklist.actions.routines import current
+from checklist.actions.selection import Selection, go_ahead
+from checklist.actions.spans import split_at
+from checklist.actions.writing import log, writing
+from checklist.errors import WrongStateError
+from checklist.models import EventKind, Task, Window
+from checklist.states import State
+from routines.definition import in_zone
+from routines.models import CatchUp, Missed, Routine
+
+
+def pause(
+    routine: Routine,
+    *,
+    by: str | None,
+    until: datetime | None = None,
+    missed: str | None = None,
+    message: str = "",
+    now: datetime | None = None,
+) -> None:
+    """Stop new runs, or change when a pause ends. With `until`, `missed` says what happens then."""
+    with writing(now) as now:
+        routine = current(routine)
+        if until:
+            until = in_zone(until, routine.version.zone, "until")
+            if until <= now:
+                raise ValidationError({"until": _("The pause must end in the future.")})
+            if missed not in Missed.values:
+                raise ValidationError(
+                    {"missed": _("Say whether to run or skip the tasks that the pause misses.")}
+                )
+            message = (
+                f"Until {until.astimezone(routine.version.zone):%a %d %b %Y, %H:%M %Z}. {message}".strip()
+            )
+        Routine.objects.filter(pk=routine.pk).update(
+            paused_at=routine.paused_at or now, paused_until=until, on_resume=missed if until else ""
+        )
+        log(EventKind.PAUSED, message, now=now, by=by, routine=routine)
+        wake([routine.pk], now)
+
+
+def resume(
+    routines: Sequence[Routine],
+    *,
+    by: str | None,
+    missed: str | None = None,
+    confirm: bool = False,
+    dry_run: bool = False,
+    now: datetime | None = None,
+) -> int:
+    """End these routines' pauses. Gives how many tasks they missed; if any, `missed` must say what to do."""
+    with writing(now) as now:
+        routines = list(
+            Routine.objects.filter(pk__in=[routine.pk for routine in routines], paused_at__isnull=False)
+        )
+        if not routines:
+            raise WrongStateError(_("This routine is not paused."))
+        plan([routine.pk for routine in routines], now)
+        selection = _missed(routines, now, now)
+        if selection.count and missed not in Missed.values and not dry_run:
+            text = ngettext(
+                "%(count)s task was missed. Say whether to run or skip it.",
+                "%(count)s tasks were missed. Say whether to run or skip them.",
+                selection.count,
+            )
+            raise ValidationError({"missed": text % {"count": f"{selection.count:,}"}})
+        to_run = sum(tasks.filter(version__time_dependent=True).total() for tasks in selection.batches())
+        if go_ahead(to_run if missed == Missed.RUN else 0, confirm=confirm, dry_run=dry_run):
+            _resume(routines, selection, missed, by, now)
+        return selection.count
+
+
+def end_pauses(now: datetime) -> None:
+    """The scheduler's part. Tasks due after a pause's end are not its to skip, however late this is."""
+    for routine in Routine.objects.filter(paused_until__lte=now):
+        assert routine.paused_until
+        plan([routine.pk], now)
+        split_at([routine.pk], routine.paused_until)
+        before_end = routine.paused_until - timedelta(seconds=1)
+        _resume([routine], _missed([routine], before_end, now), routine.on_resume, None, now)
+
+
+def _missed(routines: list[Routine], end: datetime, now: datetime) -> Selection:
+    window_start = Window.current(now).start
+    due = Task.objects.plain().filter(routine__in=routines, scheduled_for__range=(window_start, end))
+    return Selection.of(due)
+
+
+def _resume(
+    routines: list[Routine], missed: Selection, choice: str | None, by: str | None, now: datetime
+) -> None:
+    ids = [routine.pk for routine in routines]
+    Routine.objects.filter(pk__in=ids).update(paused_at=None, paused_until=None, on_resume="")
+    for routine in routines:
+        log(EventKind.RESUMED, now=now, by=by, routine=routine)
+    if choice == Missed.SKIP:
+        close(missed, State.CANCELLED, "Skipped: the routine was paused.", now=now, by=by)
+    else:
+        # The person has been asked already.
+        for tasks in missed.batches():
+            tasks.filter(version__catch_up=CatchUp.ASK).update(catch_up=CatchUp.EACH)
+    wake(ids, now)

@@ -1,0 +1,137 @@
+"""Keeps the books within their limits without forgetting what was done. Each batch is a short transaction."""
+
+import shutil
+from collections import defaultdict
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import Exists, F, OuterRef, Q
+
+from checklist import sql
+from checklist.actions.writing import writing
+from checklist.models import ChecklistEntry, Event, Run, Task
+from checklist.times import MOST_RANGES
+
+BATCH = 500
+
+
+def prune(now: datetime) -> None:
+    prune_checklist(now)
+    prune_events(now)
+    prune_output(now)
+
+
+def prune_checklist(now: datetime) -> None:
+    cutoff = now - timedelta(days=settings.KEEP_CHECKLIST_DAYS)
+    excess = ChecklistEntry.objects.count() - settings.KEEP_CHECKLIST_COUNT
+    prunable = ChecklistEntry.objects.filter(
+        ~Exists(Run.objects.filter(task=OuterRef("pk"), busy=True)),
+        Q(last_for__lt=F("routine__planned_until")) | Q(number__gt=0),
+        flag=None,
+    )
+    while True:
+        with writing(announce=False):
+            oldest = list(prunable.order_by("completed_at").values_list("pk", "completed_at")[:BATCH])
+            ids = [pk for index, (pk, at) in enumerate(oldest) if index < excess or (at and at < cutoff)]
+            if not ids:
+                return
+            _fold(ids)
+        excess -= len(ids)
+
+
+def _fold(ids: list[int]) -> None:
+    """Drop these rows' detail and join them to their neighbours. Extra tasks fill no hole, so they just go."""
+    sql.execute(f"DELETE FROM checklist_run WHERE task_id IN ({sql.marks(ids)})", ids)
+    sql.execute(f"DELETE FROM checklist_task WHERE id IN ({sql.marks(ids)}) AND number > 0", ids)
+    rows = Task.objects.filter(pk__in=ids)
+    rows.update(
+        folded=True,
+        attempts=0,
+        message="",
+        **dict.fromkeys(("event", "adhoc_record", "position", "started_at")),
+    )
+    by_routine = defaultdict(list)
+    for routine_id, scheduled_for in rows.values_list("routine", "scheduled_for"):
+        by_routine[routine_id].append(scheduled_for)
+    for routine_id, times in by_routine.items():
+        scheduled = Task.objects.filter(routine=routine_id, number=0).order_by("scheduled_for")
+        before, after = (
+            scheduled.filter(scheduled_for__lt=min(times)).last(),
+            scheduled.filter(scheduled_for__gt=max(times)).first(),
+        )
+        between = scheduled.filter(scheduled_for__range=(min(times), max(times)))
+        _join([row for row in (before, *between, after) if row])
+
+
+def _join(rows: list[Task]) -> None:
+    """`rows` are a routine's neighbours, in order."""
+    span, times = rows[0], rows[0].times
+    grown, gone = {}, []
+    for row in rows[1:]:
+        if _continues(span, row) and len(times.ranges) < MOST_RANGES:
+            for part in row.times.ranges:
+                times.add(part)
+            span.last_for, span.completed_at = (
+                row.last_for,
+                max(filter(None, (span.completed_at, row.completed_at))),
+            )
+            grown[span] = times
+            gone.append(row.pk)
+        else:
+            span, times = row, row.times
+    for ids in sql.batches(gone):
+        sql.execute(f"DELETE FROM checklist_task WHERE id IN ({sql.marks(ids)})", ids)
+    for span, times in grown.items():
+        span.set_times(times)
+        span.save()
+
+
+def _continues(span: Task, row: Task) -> bool:
+    same = ("state", "version_id", "governed_by_id", "overrides", "invalidations")
+    return (
+        all(each.folded and not each.off_schedule for each in (span, row))
+        and row.previous_for == span.last_for
+        and all(getattr(span, name) == getattr(row, name) for name in same)
+    )
+
+
+def prune_events(now: datetime) -> None:
+    cutoff = now - timedelta(days=settings.KEEP_EVENTS_DAYS)
+    excess = Event.objects.count() - settings.KEEP_EVENTS_COUNT
+    unneeded = Event.objects.filter(~Exists(Task.objects.filter(event=OuterRef("pk")))).order_by("at")
+    while True:
+        # Found outside the transaction, since it may pass over many completion events that must stay.
+        oldest = list(
+            (unneeded if excess > 0 else unneeded.filter(at__lt=cutoff)).values_list("pk", "at")[: 4 * BATCH]
+        )
+        ids = [pk for index, (pk, at) in enumerate(oldest) if index < excess or at < cutoff]
+        if not ids:
+            return
+        with writing(announce=False):
+            sql.execute(
+                f"""DELETE FROM checklist_event WHERE id IN ({sql.marks(ids)})
+                    AND NOT EXISTS (SELECT 1 FROM checklist_task WHERE event_id = checklist_event.id)""",
+                ids,
+            )
+        excess -= len(ids)
+        unneeded = unneeded.filter(at__gte=oldest[len(ids) - 1][1])
+
+
+def prune_output(now: datetime) -> None:
+    """Remove the folders of runs that are too old or too many, unless their task is open."""
+    cutoff = (now - timedelta(days=settings.KEEP_OUTPUT_DAYS)).timestamp()
+    folders: list[tuple[int, int, Path]] = []
+    for folder in (settings.HOME / "runs").glob("*/*-*"):
+        run_id, _, started = folder.name.partition("-")
+        if run_id.isdigit() and started.isdigit():
+            folders.append((int(started), int(run_id), folder))
+    folders.sort()
+    excess = len(folders) - settings.KEEP_OUTPUT_COUNT
+    expired = [item for index, item in enumerate(folders) if index < excess or item[0] < cutoff]
+    for batch in sql.batches(expired):
+        runs = Run.objects.filter(pk__in=[run_id for _, run_id, _ in batch])
+        kept = {run.pk for run in runs.filter(task__completed_at=None) | runs.filter(busy=True)}
+        for _, run_id, folder in batch:
+            if run_id not in kept:
+                shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,169 @@
+"""Creates, edits and archives routines."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from checklist.actions.close import close
+from checklist.actions.plan import plan, plan_back, replan
+from checklist.actions.selection import Selection, go_ahead
+from checklist.actions.window import stored_window
+from checklist.actions.writing import log, writing
+from checklist.errors import WrongStateError
+from checklist.models import EventKind, Task
+from checklist.reports.preview import opening_counts
+from checklist.states import State
+from checklist.times import moment, seconds
+from routines.definition import check_name_is_free, differences, draft_version, in_zone
+from routines.models import Routine, RoutineVersion
+from routines.timeline import Timeline
+
+
+@dataclass(frozen=True, kw_only=True)
+class Created:
+    routine: Routine  # not saved after a dry run
+    due: int  # tasks that start at once
+    outside_window: int  # tasks from its first run up to the window's start, which a backfill would run
+
+
+def create_routine(
+    fields: Mapping[str, Any],
+    *,
+    by: str,
+    note: str = "",
+    paused: bool = False,
+    allow_missing: bool = False,
+    confirm: bool = False,
+    dry_run: bool = False,
+    now: datetime | None = None,
+) -> Created:
+    """`fields` are those of routines.definition.FIELDS."""
+    with writing(now) as now:
+        version = draft_version(fields, None, now, note=note, allow_missing=allow_missing)
+        window_start = stored_window(now).start
+        timeline = Timeline([version])
+        start = max(version.effective_from, min(window_start, moment(seconds(now))))
+        next_due = timeline.after(seconds(start) - 1)
+        routine = Routine(
+            name=version.name,
+            folder=version.folder,
+            planned_from=start,
+            planned_until=start,
+            next_due_at=None if next_due is None else moment(next_due),
+            paused_at=now if paused else None,
+        )
+        due, outside = opening_counts(timeline, window_start, now)
+        if go_ahead(due, confirm=confirm or paused, dry_run=dry_run):
+            routine.save()
+            _add_version(routine, version, by)
+            log(EventKind.CREATED, f"{version.description}. {note}".strip(), now=now, by=by, routine=routine)
+        return Created(routine=routine, due=due, outside_window=outside)
+
+
+def _add_version(routine: Routine, version: RoutineVersion, by: str) -> None:
+    version.routine, version.author = routine, by
+    version.save()
+    routine.latest, routine.name, routine.folder = version, version.name, version.folder
+    routine.save(update_fields=["latest", "name", "folder"])
+
+
+def current(routine: Routine) -> Routine:
+    """The routine as it is now that this transaction is the writer. An archived one cannot be changed."""
+    routine = Routine.objects.select_related("latest__calendar").get(pk=routine.pk)
+    if routine.archived_at:
+        raise WrongStateError(_("This routine is archived."))
+    return routine
+
+
+def edit_routine(
+    routine: Routine,
+    changes: Mapping[str, Any],
+    *,
+    by: str,
+    note: str = "",
+    effective_from: datetime | None = None,
+    apply_to_open_tasks: bool = False,
+    base_version: int | None = None,
+    allow_missing: bool = False,
+    now: datetime | None = None,
+) -> Routine:
+    """Add a version, unless nothing would change. Gives the routine as it then is."""
+    with writing(now) as now:
+        # Whatever is due by now belongs to the old version.
+        plan([routine.pk], now)
+        routine = current(routine)
+        previous = routine.version
+        if base_version is not None and base_version != previous.number:
+            message = _(
+                "%(author)s has saved version %(number)s meanwhile. Look at it, then make your change again."
+            )
+            raise WrongStateError(message % {"author": previous.author, "number": previous.number})
+        version = draft_version(changes, previous, now, note=note, allow_missing=allow_missing)
+        if effective_from:
+            effective_from = in_zone(effective_from, version.zone, "effective_from")
+            # A minute's grace is for a client that sends its own "now".
+            if (now - effective_from).total_seconds() > 60:
+                raise ValidationError({"effective_from": _("An edit cannot take effect in the past.")})
+        version.effective_from = max(version.effective_from, routine.planned_until, effective_from or now)
+
+        changed = differences(previous, version)
+        if changed or note:
+            _add_version(routine, version, by)
+            labels = ", ".join(str(version._meta.get_field(name).verbose_name) for name in changed)  # type: ignore[union-attr]
+            text = f"Version {version.number}{labels and ' changes '}{labels}. {note}".strip()
+            details = {"version": version.number, "changed": changed}
+            log(EventKind.EDITED, text, now=now, by=by, routine=routine, details=details)
+            routine.tasks.filter(waits_for__isnull=False).update(waits_for=None)
+            replan(routine, now)
+        if apply_to_open_tasks:
+            _apply_to_open_tasks(routine)
+        return routine
+
+
+def _apply_to_open_tasks(routine: Routine) -> None:
+    """A version that a person chose for a task stays, unless it has failed. So does that of a chain under way."""
+    version = routine.version
+    kept = Q(state=State.WAITING, adhoc__version__isnull=False) | Q(
+        state=State.RUNNING, position__isnull=False
+    )
+    tasks = routine.tasks.filter(completed_at=None, scheduled_for__lt=routine.planned_until).exclude(kept)
+    for rows in Selection.of(Task.objects.filter(pk__in=tasks)).batches():
+        rows.exclude(version__module=version.module).update(position=None)
+        rows.update(version=version)
+
+
+def archive(routine: Routine, *, by: str | None, now: datetime | None = None) -> None:
+    """Retire a routine and keep its history. Tasks that have not started are cancelled; running ones finish."""
+    with writing(now) as now:
+        plan([routine.pk], now)
+        routine = current(routine)
+        Routine.objects.filter(pk=routine.pk).update(archived_at=now, paused_at=None, paused_until=None)
+        log(EventKind.ARCHIVED, now=now, by=by, routine=routine)
+        idle = (
+            Task.objects.open()
+            .filter(routine=routine)
+            .exclude(Q(state=State.RUNNING) | Q(lead__state=State.RUNNING))
+        )
+        close(Selection.of(idle), State.CANCELLED, "The routine was archived.", now=now, by=by)
+        replan(routine, now)
+
+
+def unarchive(routine: Routine, *, by: str | None, now: datetime | None = None) -> Routine:
+    """Bring a routine back. What fell due while it was archived is recorded as cancelled."""
+    with writing(now) as now:
+        routine = Routine.objects.get(pk=routine.pk)
+        if not routine.archived_at:
+            raise WrongStateError(_("This routine is not archived."))
+        check_name_is_free(routine.name, routine.pk)
+        Routine.objects.filter(pk=routine.pk).update(archived_at=None)
+        plan([routine.pk], now)
+        plan_back([routine], stored_window(now).start, now)
+        log(EventKind.UNARCHIVED, now=now, by=by, routine=routine)
+        missed = Selection.of(Task.objects.plain().filter(routine=routine))
+        close(missed, State.CANCELLED, "The routine was archived.", now=now, by=by)
+        return current(routine)

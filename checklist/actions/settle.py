@@ -1,0 +1,89 @@
+"""What every way of settling tasks has in common, and the lines it leaves in the Event Log."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+from django.db.models import OuterRef, Subquery
+
+from checklist import sql
+from checklist.actions.queue import wake
+from checklist.actions.selection import Selection
+from checklist.actions.writing import storable
+from checklist.models import AdHoc, Event, EventKind, Task
+from checklist.models.task import TaskQuerySet
+from checklist.states import State
+
+
+def log_each(
+    selection: Selection,
+    kind: EventKind,
+    message: str,
+    *,
+    now: datetime,
+    by: str | None,
+    details: dict[str, Any] | None = None,
+) -> None:
+    """One event for each task, or span of tasks."""
+    for ids in sql.batches(selection.rows):
+        sql.execute(
+            f"""INSERT INTO checklist_event (at, kind, actor, message, details, routine_id, scheduled_for, number, last_for)
+                SELECT %s, %s, %s, %s, %s, routine_id, scheduled_for, number, NULLIF(last_for, scheduled_for)
+                FROM checklist_task WHERE id IN ({sql.marks(ids)}) ORDER BY scheduled_for, id""",
+            [now.timestamp(), kind.value, by, storable(message), details and json.dumps(details), *ids],
+        )
+
+
+def settle(
+    selection: Selection,
+    state: State,
+    message: str,
+    *,
+    now: datetime,
+    by: str | None = None,
+    event: int | None = None,
+) -> None:
+    """Put open tasks on the Checklist. They all point to `event`, or else each gets one of its own."""
+    if event is None:
+        log_each(selection, EventKind(state.value), message, now=now, by=by)
+    own_event = Event.objects.filter(
+        scheduled_for=OuterRef("scheduled_for"), routine=OuterRef("routine"), number=OuterRef("number")
+    )
+    for tasks in selection.batches():
+        file_adhocs(tasks)
+        tasks.update(
+            state=state,
+            completed_at=now,
+            settled_by=by,
+            message=storable(message),
+            event=event or Subquery(own_event.order_by("-id").values("id")[:1]),
+            flag=None,
+            lead=None,
+            waits_for=None,
+            next_step_at=None,
+        )
+    wake(selection.routine_ids, now)
+
+
+def file_adhocs(tasks: TaskQuerySet) -> None:
+    """Copy each task's AdHoc into its record, and delete those that no task has any more."""
+    adhocs = AdHoc.objects.filter(pk__in=set(tasks.values_list("adhoc", flat=True))).select_related("version")
+    for adhoc in adhocs:
+        tasks.filter(adhoc=adhoc).update(adhoc=None, adhoc_record=adhoc.as_record())
+    drop_unused_adhocs([adhoc.pk for adhoc in adhocs])
+
+
+def drop_unused_adhocs(ids: list[int]) -> None:
+    for batch in sql.batches(ids):
+        sql.execute(
+            f"""DELETE FROM checklist_adhoc WHERE id IN ({sql.marks(batch)})
+                AND NOT EXISTS (SELECT 1 FROM checklist_task WHERE adhoc_id = checklist_adhoc.id)""",
+            batch,
+        )
+
+
+def break_up(selection: Selection) -> None:
+    """End the running together of any of these tasks, so that each is on its own again."""
+    for tasks in selection.batches():
+        leads = {lead or pk for pk, lead in tasks.values_list("pk", "lead")}
+        Task.objects.filter(lead__in=leads).update(lead=None)

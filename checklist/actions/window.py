@@ -1,0 +1,56 @@
+"""Moves the window's start."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+
+from checklist import sql
+from checklist.actions.plan import plan, plan_back
+from checklist.actions.queue import wake
+from checklist.actions.selection import go_ahead
+from checklist.actions.spans import split_at
+from checklist.actions.writing import log, writing
+from checklist.models import EventKind, Task, Window
+from routines.definition import in_zone
+from routines.models import Routine
+
+
+def stored_window(now: datetime) -> Window:
+    """The window, which begins now if it has not yet."""
+    window = Window.current(now)
+    if window._state.adding:
+        window.save()
+    return window
+
+
+def move_window(
+    start: datetime,
+    *,
+    by: str | None,
+    confirm: bool = False,
+    dry_run: bool = False,
+    now: datetime | None = None,
+) -> int:
+    """Gives how many tasks this opens. Moving forward opens none, and deletes and stops nothing."""
+    zone = ZoneInfo(settings.TIME_ZONE)
+    start = in_zone(start, zone, "start")
+    with writing(now) as now:
+        window = stored_window(now)
+        ids = list(Routine.objects.unarchived().values_list("pk", flat=True))
+        plan(ids, now)
+        plan_back(list(Routine.objects.unarchived()), start, now)
+        for batch in sql.batches(ids):
+            split_at(batch, start)
+        opened = Task.objects.plain().filter(
+            scheduled_for__gte=start, scheduled_for__lt=min(window.start, now)
+        )
+        count = opened.filter(version__time_dependent=True).total()
+        if go_ahead(count, confirm=confirm, dry_run=dry_run):
+            text = " to ".join(f"{at.astimezone(zone):%a %d %b %Y, %H:%M %Z}" for at in (window.start, start))
+            details = {"from": window.start.isoformat(), "to": start.isoformat(), "count": count}
+            log(EventKind.WINDOW_MOVED, f"From {text}.", now=now, by=by, details=details)
+            window.start = start
+            window.save()
+            wake(ids, now)
+        return count

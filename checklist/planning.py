@@ -1,0 +1,89 @@
+"""Which scheduled times have no row yet. Pure: the rows that exist are passed in."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from checklist.times import MOST_RANGES, Times, moment, seconds
+from routines.models import Routine, RoutineVersion
+from routines.timeline import Timeline
+
+
+class Stored(NamedTuple):
+    """The first and last scheduled time of a row."""
+
+    first: int
+    last: int
+    off_schedule: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Consecutive scheduled times under one version, and the time before them."""
+
+    version: RoutineVersion
+    times: Times
+    previous: int | None
+
+
+def find_gaps(
+    timeline: Timeline,
+    start: int,
+    end: int,
+    stored: Iterable[Stored],
+    *,
+    previous: int | None = None,
+    backwards: bool = False,
+) -> Iterator[Gap]:
+    """The times in [start, end) around the `stored` rows, which are in order. Lazy, a range at a time.
+
+    `previous` is the last time before `start` that the books hold. It wins over the timeline, which may have been
+    changed by a calendar since.
+    """
+    for row in [*stored, Stored(end, end, True)]:
+        for version, part in timeline.ranges(start, min(row.first, end), backwards=backwards):
+            yield Gap(version, Times([part]), timeline.before(part[0]) if previous is None else previous)
+            previous = part[-1]
+        if row.first >= end:
+            return
+        if row.last >= start:
+            start = row.last + 1
+            previous = previous if row.off_schedule else row.last
+
+
+def join_gaps(gaps: Iterable[Gap], stored: Iterable[Stored] = ()) -> Iterator[Gap]:
+    """Gaps joined into as few spans as will do. None reaches across a stored row."""
+    walls = sorted((row.first for row in stored), reverse=True)
+    span: Gap | None = None
+    for gap in gaps:
+        crossed = False
+        while walls and walls[-1] < gap.times.first:
+            walls.pop()
+            crossed = True
+        if span and not crossed and span.version is gap.version and len(span.times.ranges) < MOST_RANGES:
+            span.times.add(gap.times.ranges[0])
+            continue
+        if span:
+            yield span
+        span = gap
+    if span:
+        yield span
+
+
+def previous_time(routine: Routine, timeline: Timeline, instant: int) -> datetime | None:
+    """The scheduled time before a coming one. For times that fell due the books know better than the timeline."""
+    previous = timeline.before(instant)
+    last = routine.last_due_at
+    if last and seconds(last) < instant and (previous is None or previous < seconds(routine.planned_until)):
+        return last
+    return None if previous is None else moment(previous)
+
+
+def gaps_ahead(
+    routine: Routine, timeline: Timeline, start: int, end: int, stored: Iterable[Stored]
+) -> Iterator[Gap]:
+    """The same as `find_gaps`, for times that the routine has yet to be planned for."""
+    start = max(start, seconds(routine.planned_until))
+    previous = previous_time(routine, timeline, start) if routine.last_due_at else None
+    yield from find_gaps(timeline, start, end, stored, previous=previous and seconds(previous))

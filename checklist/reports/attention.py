@@ -1,0 +1,67 @@
+"""What needs a person."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Max, Min, Sum
+
+from checklist import sql
+from checklist.models import Task
+from checklist.states import State
+from routines.models import Routine
+
+FAILED = "failed"
+UNREADABLE = "unreadable"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Need:
+    """One routine's tasks that need a person for one reason."""
+
+    routine_id: int
+    reason: str  # FAILED, UNREADABLE or a Flag
+    count: int
+    first: datetime | None = None
+    last: datetime | None = None
+
+
+def needs_you() -> list[Need]:
+    """Failures first, then the oldest."""
+    tasks = Task.objects.filter(routine__archived_at=None).order_by()
+    totals = {"total": Sum("count"), "first": Min("scheduled_for"), "last": Max("last_for")}
+    needs = [
+        Need(
+            routine_id=row["routine"],
+            reason=row.get("flag") or reason,
+            count=row["total"],
+            first=row["first"],
+            last=row["last"],
+        )
+        for reason, rows in [
+            (FAILED, tasks.filter(state=State.FAILED).values("routine")),
+            ("", tasks.filter(flag__isnull=False).values("routine", "flag")),
+        ]
+        for row in rows.annotate(**totals)
+    ]
+    unreadable = Routine.objects.unarchived().exclude(problem="").values_list("pk", flat=True)
+    broken = [Need(routine_id=pk, reason=UNREADABLE, count=0) for pk in unreadable]
+    return broken + sorted(needs, key=lambda need: (need.reason != FAILED, need.first))
+
+
+def count_needs_you() -> int:
+    """The length of `needs_you`, in one query."""
+    [row] = sql.select(
+        """SELECT count(*) AS total FROM (
+               SELECT routine_id, 'failed' FROM checklist_task WHERE state = 'failed'
+               UNION SELECT routine_id, flag FROM checklist_task WHERE flag IS NOT NULL
+               UNION SELECT id, 'unreadable' FROM routines_routine WHERE problem <> ''
+           ) need JOIN routines_routine r ON r.id = need.routine_id WHERE r.archived_at IS NULL"""
+    )
+    return row.total
+
+
+def adhocs_off_schedule() -> list[Task]:
+    """Tasks that were moved or changed ahead of time, and whose time an edit has since taken from the schedule."""
+    return list(
+        Task.objects.filter(adhoc__isnull=False, off_schedule=True).select_related("routine", "adhoc")
+    )

@@ -1,0 +1,79 @@
+"""Whether a scheduler is alive, and how much is waiting for one."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Max, Q
+
+from checklist.models import Lease, Scheduler, Task, Window
+from checklist.reports.tasks import next_tasks
+from checklist.states import QUEUED
+from checklist.stored import stored_ahead
+from checklist.times import seconds
+from routines.models import Routine
+from routines.timeline import timelines
+
+
+@dataclass(frozen=True, kw_only=True)
+class SchedulerStatus:
+    alive: bool
+    paused: bool
+    seen_at: datetime | None  # empty if none has ever run
+    problem: str
+    active: Scheduler | None
+
+
+def scheduler_status(now: datetime) -> SchedulerStatus:
+    lease = Lease.current()
+    active = lease.holder if lease.is_alive(now) else None
+    problem = active.problem if active else ""
+    return SchedulerStatus(
+        alive=active is not None, paused=lease.paused, seen_at=lease.seen_at, problem=problem, active=active
+    )
+
+
+def standbys(now: datetime) -> list[Scheduler]:
+    holder = Lease.current().holder_id
+    return [
+        each for each in Scheduler.objects.order_by("started_at") if each.pk != holder and each.is_alive(now)
+    ]
+
+
+def count_waiting(now: datetime) -> int:
+    """Tasks that are due and that a scheduler would deal with."""
+    start = Window.current(now).start
+    by_itself = Q(routine__paused_at=None) & (Q(scheduled_for__gte=start) | Q(adhoc__isnull=False))
+    stored = Task.objects.filter(by_itself | Q(requested=True), state__in=QUEUED, run_at__lte=now, flag=None)
+    unplanned = Routine.objects.filter(paused_at=None, archived_at=None, next_due_at__lte=now).order_by()
+    due = list(unplanned.values_list("pk", "revision", "planned_until"))
+    timeline_by_id = timelines((pk, revision) for pk, revision, _ in due)
+    end = seconds(now) + 1
+    computed = sum(timeline_by_id[pk].count(seconds(max(since, start)), end) for pk, _, since in due)
+    if due:
+        touched = stored_ahead(timeline_by_id).values()
+        computed -= sum(
+            seconds(start) <= row.first < end and not row.off_schedule for rows in touched for row in rows
+        )
+    return stored.total() + computed
+
+
+def window_end() -> datetime | None:
+    """The latest of the routines' next tasks."""
+    return Routine.objects.unarchived().aggregate(end=Max("next_due_at"))["end"]
+
+
+def up_next(now: datetime, limit: int) -> list[Task]:
+    """The next tasks to start, by when they will: moved and extra ones, and the first of each routine."""
+    coming = Q(routine__paused_at=None) | Q(requested=True)
+    stored = Task.objects.filter(coming, state__in=QUEUED, run_at__gt=now).select_related(
+        "routine", "version"
+    )
+    tasks = list(stored.order_by("run_at")[:limit])
+    routines = Routine.objects.filter(paused_at=None, archived_at=None, next_due_at__isnull=False)
+    # With no scheduler the next due time of a routine is in the past, and says nothing of its coming one.
+    soonest = [
+        *routines.filter(next_due_at__lte=now),
+        *routines.filter(next_due_at__gt=now).order_by("next_due_at")[: 2 * limit],
+    ]
+    tasks += next_tasks(soonest, now).values()
+    return sorted(tasks, key=lambda task: (task.run_at, task.routine.name))[:limit]

@@ -1,0 +1,136 @@
+"""Why a task waits, in plain words."""
+
+from datetime import datetime
+from functools import cached_property
+
+from django.db.models import Min, Q
+from django.utils.translation import gettext as _
+
+from checklist.limits import Limits, Need, needs_of
+from checklist.models import Hold, Run, Task, Window
+from checklist.reports.status import SchedulerStatus, scheduler_status
+from checklist.states import QUEUED, Flag, State
+from checklist.steps import Position, needs_at
+from routines.chains import BrokenChainError, MissingChainError
+from routines.models import Routine
+from routines.timeline import timeline_of
+
+
+class Waiting:
+    """Answers for many tasks with the same few queries. Make one for each page or response."""
+
+    def __init__(self, now: datetime) -> None:
+        self.now = now
+        self.limits = Limits()
+
+    def reason(self, task: Task) -> str | None:
+        """None unless the task is due and has not started, or stands between two steps of its chain."""
+        if task.next_step_at:
+            return self._scheduler() or self._next_step(task)
+        if task.state not in QUEUED:
+            return None
+        if task.flag:
+            return _("A person must decide: %s.") % Flag(task.flag).label.lower()
+        if task.run_at > self.now:
+            return _("The delay before its next attempt.") if task.state == State.RETRYING else None
+        routine = task.routine
+        if routine.paused and not task.requested:
+            return _("The routine is paused.")
+        if task.scheduled_for < self._window_start and not (task.requested or task.adhoc_id or task.attempts):
+            return _("It is before the window's start, so it does not run by itself.")
+        if task.lead_id:
+            return _("It is run together with an earlier task.")
+        if task.waits_for_id:
+            return self._input(task)
+        return self._scheduler() or self._earlier_task(task) or self._limit_of(routine) or _("A free worker.")
+
+    def _scheduler(self) -> str | None:
+        if not self._status.alive:
+            return _("No scheduler is running.")
+        return _("The scheduler is paused.") if self._status.paused else None
+
+    def _input(self, task: Task) -> str:
+        return _("A task of “%s” that is not done yet.") % self._inputs.get(task.waits_for_id or 0, "")
+
+    def _earlier_task(self, task: Task) -> str | None:
+        latest = timeline_of(task.routine).latest
+        if self._running.count(task.routine_id) >= latest.max_parallel:
+            return _("An earlier task of this routine is still running.")
+        first_stuck = self._first_stuck.get(task.routine_id)
+        if latest.strict_order and not task.number and first_stuck and first_stuck < task.scheduled_for:
+            return _("An earlier task is not done, and this routine keeps strict order.")
+        if not task.routine.blocked_by and self._first_due.get(task.routine_id, task.run_at) < task.run_at:
+            return _("An earlier task of this routine goes first.")
+        return None
+
+    def _limit_of(self, routine: Routine) -> str | None:
+        latest = timeline_of(routine).latest
+        if routine.blocked_by:
+            return self._describe(Need.from_key(routine.blocked_by))
+        need = self.limits.lacking(needs_of(latest.locks, latest.pool))
+        return need and self._describe(need)
+
+    def _next_step(self, task: Task) -> str:
+        position = Position(**task.position or {})
+        if task.next_step_at and task.next_step_at > self.now:
+            return _("The delay before step %s.") % position.label
+        try:
+            step = self.limits.chains.step(*position.path[-1])
+            needs = needs_at(position, step, timeline_of(task.routine).latest, self.limits.chains)
+        except (BrokenChainError, MissingChainError) as error:
+            return str(error)
+        need = self.limits.lacking(needs, task.pk)
+        return self._describe(need) if need else _("A free worker.")
+
+    def _describe(self, need: Need) -> str:
+        kind = {"lock": _("lock"), "pool": _("pool"), "chain": _("chain")}[need.kind]
+        words = {"kind": kind, "name": need.name}
+        if self.limits.size(need) is None:
+            return _("The %(kind)s “%(name)s”, which does not exist.") % words
+        if holders := sorted(
+            {self._holders[pk] for pk in self.limits.holders[need.hold] if pk in self._holders}
+        ):
+            return _("The %(kind)s “%(name)s”, in use by %(holders)s.") % {
+                **words,
+                "holders": ", ".join(holders[:3]),
+            }
+        return _("The %(kind)s “%(name)s”.") % words
+
+    @cached_property
+    def _status(self) -> SchedulerStatus:
+        return scheduler_status(self.now)
+
+    @cached_property
+    def _window_start(self) -> datetime:
+        return Window.current(self.now).start
+
+    @cached_property
+    def _running(self) -> list[int]:
+        between_steps = Task.objects.filter(next_step_at__isnull=False).values_list("routine", flat=True)
+        return [*Run.objects.filter(busy=True).order_by().values_list("routine", flat=True), *between_steps]
+
+    @cached_property
+    def _holders(self) -> dict[int, str]:
+        return dict(Hold.objects.values_list("task", "task__routine__name"))
+
+    @cached_property
+    def _inputs(self) -> dict[int, str]:
+        waited_for = Task.objects.filter(waits_for__isnull=False).values("waits_for")
+        return dict(Routine.objects.filter(pk__in=waited_for).values_list("pk", "name"))
+
+    @cached_property
+    def _first_due(self) -> dict[int, datetime]:
+        return self._earliest("run_at", Q(state__in=QUEUED, flag=None, lead=None, waits_for=None))
+
+    @cached_property
+    def _first_stuck(self) -> dict[int, datetime]:
+        stuck = (
+            Q(state__in=[State.FAILED, State.RETRYING]) | Q(flag__isnull=False) | Q(waits_for__isnull=False)
+        )
+        return self._earliest(
+            "scheduled_for", Q(stuck | Q(run_at__gt=self.now), state__in=[*QUEUED, State.FAILED], number=0)
+        )
+
+    def _earliest(self, column: str, which: Q) -> dict[int, datetime]:
+        rows = Task.objects.filter(which, Q(scheduled_for__gte=self._window_start) | Q(requested=True))
+        return dict(rows.values_list("routine").annotate(Min(column)))

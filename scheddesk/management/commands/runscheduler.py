@@ -1,0 +1,29 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from scheddesk.scheduler.loop import Loop
+
+
+class Command(BaseCommand):
+    help = "Runs the scheduler alone. One signal lets running tasks finish; a second stops them."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--workers", type=int, default=10, help="How many tasks run at once (default: 10)."
+        )
+        parser.add_argument("--once", action="store_true", help="Run what is due, then exit.")
+        parser.add_argument(
+            "--no-wait",
+            action="store_true",
+            help="With --once: leave commands running and collect them next time.",
+        )
+
+    def handle(self, *args: Any, workers: int, once: bool, no_wait: bool, **options: Any) -> None:
+        if not 1 <= workers <= 500:
+            raise CommandError("--workers takes a number from 1 to 500.")
+        if no_wait and not once:
+            raise CommandError("--no-wait goes with --once.")
+        Loop(workers=workers, once=once, wait=not no_wait).run()

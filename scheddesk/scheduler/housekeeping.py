@@ -1,0 +1,80 @@
+"""Work that the active scheduler does beside its ticks. The database alone says which tasks are due."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, timedelta
+from typing import Any
+
+from django.db import connection
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+logger = logging.getLogger(__name__)
+
+HOUR = 3600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chore:
+    function: (
+        str  # its dotted path, imported when first run so that the scheduler starts quickly; it takes `now`
+    )
+    every: float  # seconds
+    first_after: float
+    with_once: bool = True  # also done at the end of `runscheduler --once`
+
+    def __call__(self) -> None:
+        try:
+            function: Callable[..., object] = import_string(self.function)
+            function(timezone.now())
+        except Exception:
+            logger.exception("Housekeeping failed in %s, and will be tried again.", self.function)
+            connection.close()
+
+
+CHORES = [
+    Chore(function="checklist.actions.plan.refresh_next_due", every=24 * HOUR, first_after=1),
+    Chore(function="checklist.actions.prune.prune", every=HOUR, first_after=5),
+]
+
+
+class Housekeeping:
+    def __init__(self) -> None:
+        self._wanted = False
+        self._scheduler: Any = None
+        self._changing = threading.Lock()
+
+    def set_running(self, wanted: bool, *, restart: bool = False) -> None:
+        """APScheduler stalls when the clock goes back, so a jump asks for a `restart`."""
+        if wanted != self._wanted or restart:
+            self._wanted = wanted
+            threading.Thread(target=self._apply, name="housekeeping", daemon=True).start()
+
+    def _apply(self) -> None:
+        # Imported here, on a thread, to keep it out of the time to the first task.
+        from apscheduler.schedulers.background import BackgroundScheduler
+
+        with self._changing:
+            if self._scheduler:
+                self._scheduler.shutdown(wait=False)
+                self._scheduler = None
+            if self._wanted:
+                self._scheduler = BackgroundScheduler(timezone=UTC)
+                for chore in CHORES:
+                    self._scheduler.add_job(
+                        chore.__call__,
+                        "interval",
+                        seconds=chore.every,
+                        next_run_time=timezone.now() + timedelta(seconds=chore.first_after),
+                        misfire_grace_time=None,
+                        coalesce=True,
+                    )
+                self._scheduler.start()
+
+
+def keep_house_once() -> None:
+    for chore in CHORES:
+        if chore.with_once:
+            chore()

@@ -1,0 +1,161 @@
+"""The outer loop, which alone owns the clock and the signals."""
+
+import logging
+import signal
+import time
+from contextlib import suppress
+from types import FrameType
+
+from django.db import DatabaseError, InterfaceError, connection
+from django.utils import timezone
+
+from checklist.actions.finish import finish_runs
+from checklist.actions.lease import leave
+from checklist.actions.writing import log, writing
+from checklist.claims import Report
+from checklist.models import EventKind
+from routines.dispatch import Outcome, Result
+from scheddesk.scheduler.changes import POLL_SECONDS, Changes
+from scheddesk.scheduler.housekeeping import Housekeeping, keep_house_once
+from scheddesk.scheduler.presence import Presence
+from scheddesk.scheduler.tick import Ticked, tick
+from scheddesk.scheduler.workers import GRACE_SECONDS, Workers
+
+logger = logging.getLogger(__name__)
+
+STOPPED = Result(outcome=Outcome.UNKNOWN, message="Stopped with the scheduler, outcome unknown.")
+
+
+class Loop:
+    def __init__(self, *, workers: int, once: bool = False, wait: bool = True) -> None:
+        self.launched_at = timezone.now()
+        self.once = once
+        self.workers = Workers(workers, wait_for_detached=wait)
+        self.presence = Presence(workers, self.launched_at)
+        self.changes = Changes()
+        self.housekeeping = Housekeeping()
+        self.signals = 0
+        self._signals_told = 0
+        self._give_up_at: float | None = None
+        self._role = ""
+
+    def run(self) -> None:
+        for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), self._on_signal)
+        while True:
+            self._heed_signals()
+            try:
+                ticked = self._turn()
+                if self._is_over(ticked):
+                    break
+                self._sleep(ticked)
+            except Exception as error:  # whatever it is, the reports are kept and the tick is tried again
+                if self._give_up_at or (self.signals and self.workers.idle):
+                    break
+                self._note_problem(error)
+                time.sleep(1)
+        self._close()
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        self.signals += 1
+
+    def _heed_signals(self) -> None:
+        if self.signals == self._signals_told:
+            return
+        self._signals_told = self.signals
+        if self.signals == 1 and not self.workers.idle:
+            logger.info("Letting running tasks finish. Signal again to stop them.")
+        elif self.signals > 1 and self._give_up_at is None:
+            logger.info("Stopping running tasks.")
+            self._give_up_at = time.monotonic() + GRACE_SECONDS
+            self.workers.stop_all()
+
+    def _turn(self) -> Ticked:
+        workers, presence = self.workers, self.presence
+        jumped = presence.keep_up()
+        self.changes.seen()
+        workers.collect()
+        began = time.monotonic()
+        ticked = tick(
+            presence.me,
+            reports=workers.reports,
+            in_hand=workers.in_hand,
+            lingering=workers.lingering,
+            free=0 if self.signals else workers.free,
+            plan_until=self.launched_at if self.once else None,
+        )
+        workers.reports = []
+        for claim in ticked.claims:
+            workers.start(claim, began)
+        if ticked.active:
+            workers.keep_only(ticked.running)
+        presence.active = ticked.active
+        self.housekeeping.set_running(ticked.active and not self.once, restart=jumped)
+        self._tell_role(
+            "Scheduler running." if ticked.active else "Another scheduler is active. Standing by."
+        )
+        if presence.me.problem:
+            self._note_recovery()
+        return ticked
+
+    def _tell_role(self, role: str) -> None:
+        if role != self._role:
+            self._role = role
+            logger.info(role)
+
+    def _is_over(self, ticked: Ticked) -> bool:
+        if self._give_up_at and time.monotonic() > self._give_up_at:
+            return True
+        if not (self.signals or self.once) or not self.workers.idle:
+            return False
+        if self.signals:
+            return True
+        if not ticked.active:
+            return self.presence.other_is_alive
+        return ticked.next_at is None or ticked.next_at > time.time()
+
+    def _sleep(self, ticked: Ticked) -> None:
+        """Until the next due time or beat, a worker's news, a signal, or a change by another process."""
+        wake_at = self.presence.next_beat
+        if ticked.next_at is not None:
+            wake_at = min(wake_at, time.monotonic() + ticked.next_at - time.time())
+        while (left := wake_at - time.monotonic()) > 0 and self.signals == self._signals_told:
+            if self.workers.news.wait(min(left, POLL_SECONDS)) or (self.changes.seen() and ticked.active):
+                return
+
+    def _note_problem(self, error: Exception) -> None:
+        problem = f"{type(error).__name__}: {error}".strip()
+        if problem != self.presence.me.problem:
+            expected = isinstance(error, DatabaseError | InterfaceError | OSError)
+            logger.error("The scheduler cannot work, and keeps trying. %s", problem, exc_info=not expected)
+        self.presence.me.problem = problem
+        with suppress(DatabaseError, InterfaceError):
+            connection.close()
+
+    def _note_recovery(self) -> None:
+        with writing() as now:
+            log(EventKind.SCHEDULER, f"Working again after: {self.presence.me.problem}", now=now)
+        logger.info("The scheduler is working again.")
+        self.presence.me.problem = ""
+
+    def _close(self) -> None:
+        """Account for the runs that are still in hand, then hand the lease on."""
+        self.housekeeping.set_running(False)
+        self.workers.collect()
+        reports = [*self.workers.reports]
+        # A run that was left open stays so until its deadline. A command is picked up by the next scheduler.
+        reports += [
+            Report(run_id=run_id, awaits_callback=True)
+            for run_id in self.workers.left_open
+            if not self._give_up_at
+        ]
+        reports += [Report(run_id=run_id, result=STOPPED) for run_id in self.workers.on_threads]
+        try:
+            with writing() as now:
+                finish_runs(reports, now)
+            if self.once and self.presence.active and not self.signals:
+                keep_house_once()
+            leave(self.presence.me)
+        except (DatabaseError, InterfaceError) as error:
+            logger.error("The scheduler stops without recording it: %s", error)

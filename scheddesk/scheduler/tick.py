@@ -1,0 +1,134 @@
+"""One short transaction: record what has ended, expire what is overdue, plan what is due and claim what can start."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from checklist import sql
+from checklist.actions.claim import Claimer, claim_again
+from checklist.actions.finish import finish_runs, release_runs
+from checklist.actions.gates import unblock
+from checklist.actions.pause import end_pauses
+from checklist.actions.plan import plan_due
+from checklist.actions.writing import writing
+from checklist.claims import Claim, Report
+from checklist.models import Scheduler
+from checklist.states import RunState
+from checklist.times import moment
+from routines.dispatch import Outcome, Result
+
+INTERRUPTED = Result(
+    outcome=Outcome.UNKNOWN, message="Interrupted, outcome unknown: the scheduler stopped while it ran."
+)
+OVERDUE = Result(outcome=Outcome.UNKNOWN, message="No report by its deadline, outcome unknown.")
+
+_NEXT_DUE = "SELECT min(next_due_at) FROM routines_routine WHERE paused_at IS NULL AND archived_at IS NULL"
+_NEXT_PAUSE_END = "SELECT min(paused_until) FROM routines_routine WHERE paused_until IS NOT NULL"
+_NEXT_WAKE = "SELECT min(wake_at) FROM routines_routine WHERE blocked_by IS NULL AND wake_at IS NOT NULL AND behind = %s"
+_PULSE = f"""SELECT l.holder_id, l.paused, w.start AS window_start,
+                    ({_NEXT_DUE}) AS next_due_at, ({_NEXT_PAUSE_END}) AS pause_end,
+                    EXISTS (SELECT 1 FROM routines_routine WHERE blocked_by IS NOT NULL) AS any_blocked,
+                    EXISTS (SELECT 1 FROM checklist_task WHERE next_step_at IS NOT NULL) AS any_between_steps
+             FROM checklist_lease l CROSS JOIN checklist_window w"""
+_BUSY = "SELECT id, routine_id, task_id, state, deadline, detached, awaits_callback, host FROM checklist_run WHERE busy"
+
+
+@dataclass(kw_only=True)
+class Ticked:
+    active: bool  # false when another scheduler holds the lease
+    claims: list[Claim] = field(default_factory=list)  # to start, or to pick up, now that they are committed
+    running: set[int] = field(default_factory=set)  # runs that are open in the books; any other should stop
+    next_at: float | None = None  # when a tick is next needed, if nothing happens before
+
+
+def tick(
+    me: Scheduler,
+    now: datetime | None = None,
+    *,
+    reports: Sequence[Report] = (),
+    in_hand: Collection[int] = (),
+    lingering: Collection[int] = (),
+    free: int = 0,
+    plan_until: datetime | None = None,
+) -> Ticked:
+    """`in_hand` are the runs that this scheduler's workers have, and `lingering` the tasks still on a thread."""
+    with writing(now, announce=False) as now:
+        finish_runs(reports, now)
+        pulse = next(iter(sql.select(_PULSE)), None)
+        if pulse is None or pulse.holder_id != me.pk:
+            return Ticked(active=False)
+        stamp, ticked = now.timestamp(), Ticked(active=True)
+        busy = _watch_runs(me, in_hand, ticked, now)
+
+        if pulse.pause_end and pulse.pause_end <= stamp:
+            end_pauses(now)
+        until = min(now, plan_until or now)
+        if pulse.next_due_at and pulse.next_due_at <= until.timestamp():
+            plan_due(until, pulse.window_start)
+
+        free = 0 if pulse.paused else max(0, free - len(ticked.claims))
+        claimer = Claimer(
+            now=now,
+            window_start=moment(pulse.window_start),
+            host=me.host,
+            free=free,
+            busy=busy,
+            lingering=lingering,
+        )
+        unblocked = bool(free and pulse.any_blocked) and unblock(claimer.limits)
+        if free and pulse.any_between_steps:
+            claimer.next_steps()
+        claimer.queued(behind=False)
+        claimer.queued(behind=True)
+        ticked.claims += claimer.claims
+        ticked.running |= {claim.run_id for claim in claimer.claims}
+
+        times = [run.deadline for run in busy if run.state == RunState.RUNNING and not run.detached]
+        times += [
+            claim.deadline.timestamp() for claim in claimer.claims if claim.deadline and not claim.detached
+        ]
+        if claimer.free:
+            # Sharers of a lock that were kept back for an exclusive waiter may be able to go after all.
+            times += [stamp] if unblocked else _coming(stamp, plan_until)
+        ticked.next_at = min(filter(None, times), default=None)
+        return ticked
+
+
+def _watch_runs(me: Scheduler, in_hand: Collection[int], ticked: Ticked, now: datetime) -> list[Any]:
+    """End the runs that are overdue or that nobody has any more. Gives those that are still busy."""
+    busy = sql.select(_BUSY)
+    interrupted, overdue, stopped = [], [], []
+    for run in busy:
+        running, mine = run.state == RunState.RUNNING, run.id in in_hand
+        if run.detached and run.host == me.host:
+            # Its own process keeps its deadline, so that a result from before it is never taken for a late one.
+            ticked.claims += [] if mine else [claim_again(run.id)]
+        elif not running:
+            stopped += [] if mine else [run.id]
+            continue
+        elif not (mine or run.awaits_callback):
+            interrupted.append(Report(run_id=run.id, result=INTERRUPTED))
+            continue
+        elif run.deadline and run.deadline <= now.timestamp():
+            overdue.append(Report(run_id=run.id, result=OVERDUE))
+            stopped += [] if mine else [run.id]
+            continue
+        if running:
+            ticked.running.add(run.id)
+    if not (interrupted or overdue or stopped):
+        return busy
+    finish_runs(interrupted, now)
+    finish_runs(overdue, now, release=False)
+    release_runs(stopped, now)
+    return sql.select(_BUSY)
+
+
+def _coming(stamp: float, plan_until: datetime | None) -> list[float | None]:
+    [coming] = sql.select(
+        f"""SELECT ({_NEXT_DUE}) AS due, ({_NEXT_PAUSE_END}) AS pause_end, ({_NEXT_WAKE}) AS on_time, ({_NEXT_WAKE}) AS behind,
+                   (SELECT min(next_step_at) FROM checklist_task WHERE next_step_at > %s) AS step""",
+        [False, True, stamp],
+    )
+    beyond = plan_until and coming.due and coming.due > plan_until.timestamp()
+    return list(coming[1:] if beyond else coming)

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 from django.views.generic import RedirectView
 
 from scheddesk.accounts.access import requires
@@ -6,6 +6,9 @@ from scheddesk.accounts.roles import Role
 from scheddesk.web import shell
 
 urlpatterns = [
+    path("", include("scheddesk.web.today.urls")),
+    path("", include("scheddesk.web.routines.urls")),
+    path("", include("scheddesk.web.tasks.urls")),
     path("status/", shell.status, name="shell-status"),
     path("settings/", requires(Role.ADMIN)(RedirectView.as_view(pattern_name="people")), name="settings"),
 ]

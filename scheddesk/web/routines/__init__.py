@@ -1,0 +1,1 @@
+"""The list of routines, the page of each, and the form that makes and edits them."""

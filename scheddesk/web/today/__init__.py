@@ -1,0 +1,1 @@
+"""The Today page: is everything done, and if not, what is there to do?"""

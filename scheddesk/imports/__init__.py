@@ -1,0 +1,1 @@
+"""Reads what an office already has, and writes what SchedDesk has."""

@@ -1,0 +1,73 @@
+"""Reads SchedDesk's own TOML: one routine's fields at the top level, or the lists that an export holds."""
+
+import json
+import re
+import tomllib
+from collections import defaultdict
+from datetime import date, time
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from scheddesk.imports.entries import ROUTINES, Entry, Reading, UnreadableError, text_of
+
+# TOML has no null. A field that can be empty is written as this word, and a value that holds a null as JSON.
+NONE = "none"
+CAN_BE_NONE = ("timeout", "due_within", "max_runs", "first_run", "until", "max_shared", "max_tasks")
+CAN_BE_JSON = ("parameters", "steps")
+
+HEADER = re.compile(r"[ \t]*\[\[\s*([\w-]+)\s*\]\]")
+
+
+def read_toml(data: bytes, name: str) -> Reading:
+    """`name` is for a file of one routine that leaves its name out. Raises UnreadableError."""
+    text = text_of(data)
+    try:
+        document = _as_json(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        raise UnreadableError(_("This is not valid TOML: %s.") % error, line and int(line[1])) from None
+    except (RecursionError, ValueError):
+        raise UnreadableError(_("A value here is too deeply nested or too long.")) from None
+    if document.keys() & {"name", "schedule", "module"}:
+        return Reading(entries=[Entry(fields=_fields({"name": name, **document}, 1), line=1)])
+
+    headers = defaultdict(list)
+    for number, content in enumerate(text.split("\n"), 1):
+        if header := HEADER.match(content):
+            headers[header[1]].append(number)
+    entries = []
+    for kind, tables in document.items():
+        if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+            message = _(
+                "“%(key)s” is not a list such as [[%(list)s]], and no schedule or module stands beside it."
+            )
+            raise UnreadableError(message % {"key": kind, "list": ROUTINES})
+        # Inline tables have no header, and a script may hold what looks like one.
+        lines = headers[kind] if len(headers[kind]) == len(tables) else [None] * len(tables)
+        entries += [
+            Entry(kind=kind, fields=_fields(table, line), line=line)
+            for table, line in zip(tables, lines, strict=True)
+        ]
+    return Reading(entries=entries)
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_json(item) for item in value]
+    return value.isoformat() if isinstance(value, date | time) else value
+
+
+def _fields(table: dict[str, Any], line: int | None) -> dict[str, Any]:
+    fields = dict(table)
+    for key, value in table.items():
+        if key in CAN_BE_NONE and value == NONE:
+            fields[key] = None
+        elif key in CAN_BE_JSON and isinstance(value, str):
+            try:
+                fields[key] = json.loads(value)
+            except (RecursionError, ValueError):
+                raise UnreadableError(_("“%s” must be a table, a list or JSON.") % key, line) from None
+    return fields

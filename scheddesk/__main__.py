@@ -1,5 +1,6 @@
 """The `scheddesk` command, which is also `manage.py`."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -41,7 +42,11 @@ def run(argv: list[str]) -> None:
     # The settings are read from the data folder, so the demo's must be chosen before Django starts.
     if name == "serve" and "--demo" in argv:
         enter_demo_home()
+    # Loading makes many objects and little garbage, so collecting then, or over them later, is wasted time.
+    gc.disable()
     django.setup()
+    gc.freeze()
+    gc.enable()
     if name in ("help", "--help", "-h") and len(argv) <= 2:
         print(overview(argv[0]))
     elif name in own_commands():

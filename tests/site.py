@@ -108,7 +108,7 @@ class Site:
             for name, value in os.environ.items()
             if not name.startswith(("SCHEDDESK_", "DJANGO_"))
         }
-        self.env |= {"SCHEDDESK_HOME": str(self.home), "SCHEDDESK_TIMEZONE": "UTC"}
+        self.env |= {"SCHEDDESK_HOME": str(self.home), "TZ": "UTC"}
         # The platform's data folder, which a demo may use, is the test's too.
         self.env |= dict.fromkeys(
             ["HOME", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"], str(folder / "user")

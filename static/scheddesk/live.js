@@ -14,9 +14,7 @@
     if (field.tagName !== "SELECT") return field.value !== field.defaultValue;
     const options = [...field.options];
     if (field.multiple) return options.some((option) => option.selected !== option.defaultSelected);
-    return field.selectedIndex > 0 || options.some((option) => option.defaultSelected)
-      ? !field.selectedOptions[0]?.defaultSelected
-      : false;
+    return field.selectedOptions[0] !== (options.find((option) => option.defaultSelected) ?? options[0]);
   }
 
   function isInUse(region) {
@@ -31,12 +29,19 @@
     );
   }
 
+  // What is typed but not yet sent outlives even the refresh that follows an action. The whole form is kept,
+  // since parts of it may have been fetched after the page was.
+  function isKept(node) {
+    if (!node.matches) return false;
+    if (node.matches("canvas, [data-keep]")) return true;
+    if (node.matches(FIELDS)) return node.form && node.type !== "checkbox" && isEdited(node);
+    return node.matches("form[method=post], form[hx-post]") && [...node.querySelectorAll(FIELDS)].some(isKept);
+  }
+
   function morph(region, fresh) {
     Idiomorph.morph(region, fresh, {
       callbacks: {
-        // What is typed but not yet sent outlives even the refresh that follows an action.
-        beforeNodeMorphed: (old) =>
-          !old.matches?.("canvas, [data-keep]") && !(old.matches?.(FIELDS) && old.form && isEdited(old)),
+        beforeNodeMorphed: (old) => !isKept(old),
         beforeAttributeUpdated: (name) => name !== "open" && name !== "style",
       },
     });

@@ -1,0 +1,101 @@
+"""Company login, by a real `serve` against a small OpenID Connect provider on loopback."""
+
+import base64
+import hashlib
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+
+KEY = ec.generate_private_key(ec.SECP256R1())
+ADD_PEOPLE = """
+Person.objects.create(username="ann", email="Ann@example.com", role="operator")
+Person.objects.create(username="gone", email="gone@example.com", is_active=False)
+"""
+
+
+class Provider(BaseHTTPRequestHandler):
+    """Logs in whoever `server.claims` describes, without asking."""
+
+    def do_GET(self):
+        _scheme, _host, path, query, _fragment = urlsplit(self.path)
+        if path == "/authorize":
+            asked = self.server.asked = dict(parse_qsl(query))
+            back = f"{asked['redirect_uri']}?{urlencode({'code': 'one-use', 'state': asked['state']})}"
+            self.answer({}, 302, Location=back)
+        elif path == "/userinfo":
+            self.answer(self.server.claims)
+        else:
+            base = self.server.url
+            paths = {"authorization": "authorize", "token": "token", "userinfo": "userinfo"}
+            endpoints = {f"{name}_endpoint": f"{base}/{path}" for name, path in paths.items()}
+            self.answer({"issuer": base, "jwks_uri": f"{base}/keys", **endpoints})
+
+    def do_POST(self):
+        sent = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+        proof = base64.urlsafe_b64encode(hashlib.sha256(sent["code_verifier"].encode()).digest()).rstrip(b"=")
+        if (sent["client_secret"], proof.decode()) != ("hush", self.server.asked["code_challenge"]):
+            return self.answer({"error": "invalid_grant"}, 400)
+        now = int(time.time())
+        claims = {
+            "iss": self.server.url,
+            "aud": "scheddesk",
+            "iat": now,
+            "exp": now + 60,
+        } | self.server.claims
+        return self.answer(
+            {"access_token": "a", "token_type": "Bearer", "id_token": jwt.encode(claims, KEY, "ES256")}
+        )
+
+    def answer(self, body, status=200, **headers):
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+
+@pytest.fixture
+def provider():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+def test_only_people_whom_an_admin_added_get_in(site, provider):
+    site.python(ADD_PEOPLE)
+    site.configure(oidc_issuer=provider.url, oidc_client_id="scheddesk", oidc_client_secret="hush")
+    site.serve("--no-scheduler", env={"NO_PROXY": "127.0.0.1"})
+    assert "/login/company/" in site.client().get("/login/").text
+
+    def log_in(sub, email, **claims):
+        provider.claims = {"sub": sub, "email": email, "email_verified": True} | claims
+        return site.client(follow_redirects=True).get("/login/company/?next=/me/").text
+
+    assert "has no access" in log_in("1", "stranger@example.com")
+    assert "has no access" in log_in("2", "gone@example.com")
+    assert "has no access" in log_in("3", "ann@example.com", email_verified=False)
+    assert "did not work" in log_in("4", "ann@example.com", aud="another-program")
+    assert "ann · Operator" in log_in("4", "ann@example.com")
+    assert "ann · Operator" in log_in("4", "ann.married@example.com")
+    assert "has no access" in log_in("5", "ann@example.com")
+
+    browser = site.client(follow_redirects=True)
+    assert "did not work" in browser.get("/login/company/back/?code=one-use&state=made-up").text
+    assert browser.get("/accounts/signup/").status_code == 404
+
+    provider.claims["sub"] = "4"
+    browser = site.client()
+    to_provider = browser.get("/login/company/", params={"next": f"{provider.url}/elsewhere"})
+    assert browser.send(browser.send(to_provider.next_request).next_request).headers["Location"] == "/"
+
+    provider.shutdown()
+    provider.server_close()
+    assert "did not work" in log_in("4", "ann@example.com")

@@ -28,7 +28,7 @@ _FIELDS = {
     Field.MONTH: ("month", "1 to 12 or JAN to DEC"),
     Field.DOW: ("day of the week", "0 to 7, SUN to SAT, 5L or MON#2"),
 }
-_LOOKS_LIKE_CRON = re.compile(r"@[a-z]|\*|[\d*,/-]+\s+[\d*,/-]+\s+([\d*,/?-]|lw?\b)\S*\s+\S+\s+\S", re.I)
+_LOOKS_LIKE_CRON = re.compile(r"@[a-z]+( |$)|(\d([\d,/-]*\d)? ){2}(\d|\?|lw?\b)(?!.*\b(of|at|every)\b)", re.I)
 # cronsim passes over what follows L, and takes steps of things that are not ranges.
 _TERM = re.compile(r"(\*|(\d+|[A-Z]{3})(-(\d+|[A-Z]{3}))?)(/\d+)?|LW?|\dL|(\d|[A-Z]{3})#\d")
 
@@ -75,7 +75,7 @@ def _values(field: Field, text: str) -> set[Any]:
         pass
     name, allowed = _FIELDS[field]
     raise ScheduleError(
-        f"“{text}” is not a cron {name}. Use * or {allowed}, alone, in lists, in rising ranges or with a /step."
+        f"“{text}” is not a cron {name}. Use * or {allowed}, in lists, rising ranges or with a /step."
     )
 
 

@@ -109,17 +109,15 @@ class WorkingCycle(Days):
 
     step: int
     origin: int
-    # Working days from `origin` up to the end of the stretch last asked for, so that a walk is not quadratic.
-    _counted: dict[tuple[WorkingDays, int], int] = field(default_factory=dict, compare=False, repr=False)
+    # The day last asked about and the working days from `origin` to it, so that a long walk counts each once.
+    _counted: dict[WorkingDays, tuple[int, int]] = field(default_factory=dict, compare=False, repr=False)
 
     def mask(self, start: int, length: int, calendar: WorkingDays) -> int:
-        counted = self._counted.get((calendar, start))
-        if counted is None:
-            between = calendar.working_mask(min(start, self.origin), abs(start - self.origin)).bit_count()
-            counted = between if start >= self.origin else -between
+        known, counted = self._counted.get(calendar, (self.origin, 0))
+        between = calendar.working_mask(min(start, known), abs(start - known)).bit_count()
+        counted += between if start >= known else -between
+        self._counted[calendar] = (start, counted)
         working = list(members(calendar.working_mask(start, length)))
-        self._counted.clear()
-        self._counted[calendar, start + length] = counted + len(working)
         return sum(1 << day for day in working[-counted % self.step :: self.step])
 
 
@@ -161,6 +159,6 @@ class Selection(Days):
         return found
 
     def passed_over(self, day: int, calendar: WorkingDays) -> Iterator[int]:
-        for pick in self.picks:
-            if pick.mask(day, 1, calendar):
-                yield from pick.passed_over(day, calendar)
+        for days in self.picks + self.limits:
+            if days.mask(day, 1, calendar):
+                yield from days.passed_over(day, calendar)

@@ -28,7 +28,7 @@ from routines.schedule.describe_days import (
 )
 from routines.schedule.names import clock_time, full_date, listed
 from routines.schedule.periods import MONTHS, longest
-from routines.schedule.rule import At, Every, Hours, Rule
+from routines.schedule.rule import At, DayOff, Every, Hours, Rule
 from routines.schedule.times import SteppedTimes
 
 
@@ -44,9 +44,11 @@ def _sentence(rule: Rule, zone: ZoneInfo) -> str:
     if isinstance(rule.times, At):
         text = f"{_lead(rule, days)} at {_fixed_times(rule.times)}"
     else:
-        steps = _steps(rule.times, zone) if isinstance(rule.times, Every) else _stepped(rule.times)
-        words = [steps, rule.cycle and _cycle(rule), phrases(days.picks), _scope(days)]
-        text = " ".join(filter(None, words)).replace(" on every day", " every day")
+        steps = (
+            _steps(rule.times, zone, rule.day_off) if isinstance(rule.times, Every) else _stepped(rule.times)
+        )
+        cycle = _cycle(rule) if rule.cycle else "every year" * _is_yearly(days)
+        text = " ".join(filter(None, [steps, cycle, phrases(days.picks), _scope(days)]))
     for limit in days.limits:
         if isinstance(limit, Selection):
             text += f", only {phrases(limit.picks, 'or')}"
@@ -83,13 +85,17 @@ def _lead(rule: Rule, days: Selection) -> str:
         text = f"every {singular(only or EVERY_DAY)}"
     elif isinstance(only, Weekdays):
         text = f"every {weekday_list(only)}"
-    elif all(isinstance(pick, Nth) and pick.months for pick in days.picks):
+    elif _is_yearly(days):
         text = f"every year {phrases(days.picks)}"
     elif isinstance(only, Dates) and only.first == only.last and len(_seconds(rule)) == 1:
         text = f"once {phrase(only)}"
     else:
         text = phrases(days.picks)
     return f"{text} {scope}".strip()
+
+
+def _is_yearly(days: Selection) -> bool:
+    return bool(days.picks) and all(isinstance(pick, Nth) and len(pick.months) == 1 for pick in days.picks)
 
 
 def _seconds(rule: Rule) -> tuple[int, ...]:
@@ -109,7 +115,8 @@ def _cycle(rule: Rule) -> str:
 
 def _fixed_times(times: At) -> str:
     if len(times.seconds) > 1000:
-        return f"{len(times.seconds):,} times from {clock_time(times.seconds[0])} to {clock_time(times.seconds[-1])}"
+        first, *_, last = times.seconds
+        return f"{len(times.seconds):,} times from {clock_time(first)} to {clock_time(last)}"
     return listed(map(clock_time, times.seconds))
 
 
@@ -123,11 +130,13 @@ def _every(step: int) -> str:
     return f"every {name}" if count == 1 else f"every {count} {name}s"
 
 
-def _steps(times: Every, zone: ZoneInfo) -> str:
+def _steps(times: Every, zone: ZoneInfo, day_off: DayOff | None) -> str:
     marks, unit = times.marks, times.mark_unit
-    if times.origin is not None and times.step == HOUR and not marks:
-        past = local(times.origin, zone)[1] % HOUR
-        marks, unit = (past,) if past else (), HOUR
+    moves = day_off and day_off.choice in ("before", "after")
+    if times.origin is not None and times.step == HOUR and not (marks or moves):
+        # Elapsed hours keep their minute, unless the zone changes its clocks by half an hour.
+        pasts = {local(times.origin - days * DAY, zone)[1] % HOUR for days in (0, 120, 240)}
+        marks, unit = tuple(pasts - {0}) if len(pasts) == 1 else (), HOUR
     text = _every(times.step)
     if marks and unit == HOUR and any(mark % MINUTE for mark in marks):
         text += " at " + listed(f"minute {mark // MINUTE} second {mark % MINUTE}" for mark in marks)
@@ -172,12 +181,12 @@ def _day_off(rule: Rule) -> str:
     if rule.day_off is None:
         return ""
     choice, days = rule.day_off.choice, rule.day_off.days
-    if choice == "run":
-        return ", even on days off"
     picks = rule.days.picks
     always_working = picks and all(WORKING in (pick, getattr(pick, "kind", None)) for pick in picks)
     if always_working and not _runs_past_midnight(rule):
         return ""
+    if choice == "run":
+        return ", even on days off"
     if choice == "skip":
         return f"{' and' if rule.days.exclusions else ', except on'} {noun(days)}"
     return f", or the working day {choice} if that is a {singular(days) if days != DAYS_OFF else 'day off'}"

@@ -1,5 +1,6 @@
 """Sets of days in English, in words that the grammar reads back."""
 
+import re
 from collections.abc import Iterable
 from itertools import groupby
 
@@ -49,14 +50,15 @@ def phrase(days: Days) -> str:
 
 def phrases(sets: Iterable[Days], joiner: str = "and", *, ranges: str = "on") -> str:
     """Several sets of days, where neighbours share their "on". Outside "except", "from" would mean bounds."""
-    text = previous = ""
+    items, previous = [], ""
     for days in sets:
         words = phrase(days)
         words = ranges + words.removeprefix("from") if words.startswith("from") else words
-        shared = words.startswith("on ") and previous.startswith("on ")
-        text += f" {joiner} {words[3:] if shared else words}" if text else words
+        items.append(words[3:] if words.startswith("on ") and previous.startswith("on ") else words)
         previous = words
-    return text
+    # Only dates are plain enough to be told apart by commas.
+    dates = len(items) > 2 and all(re.fullmatch(r"(on )?\d+ \w+( \d+)?", item) for item in items)
+    return listed(items, joiner) if dates else f" {joiner} ".join(items)
 
 
 def noun(days: Days) -> str:
@@ -74,7 +76,7 @@ def noun(days: Days) -> str:
         case Selection():
             picks = listed(map(noun, days.picks), "or") if days.picks else "days"
             return " ".join([picks, *map(phrase, days.limits)])
-    return f"days {phrase(days)}"
+    return phrase(days).removeprefix("from ") if isinstance(days, Season | Dates) else f"days {phrase(days)}"
 
 
 def singular(kind: Days) -> str:
@@ -107,7 +109,9 @@ def is_month_days(days: Days) -> bool:
 
 def positions(days: Nth) -> str:
     """Such as "1st to 5th, 15th and last"."""
-    spelled = isinstance(days.kind, Weekdays) and days.kind != EVERY_DAY
+    spelled = (isinstance(days.kind, Weekdays) and days.kind != EVERY_DAY) or (
+        days.positions <= {1, -1} and (days.kind != EVERY_DAY or days.unit != MONTHS)
+    )
     words = []
     for _, group in groupby(enumerate(_in_order(days.positions)), lambda pair: pair[1] - pair[0]):
         run = [position for _, position in group]
@@ -147,5 +151,5 @@ def _nth(days: Nth) -> str:
 
 def _offset(days: Offset) -> str:
     count, way = abs(days.count), "after" if days.count > 0 else "before"
-    which = "" if count == 1 else f"{ordinal(count)} "
+    which = f"{ordinal(count)} " if count > 1 else "first " * (way == "after" and days.kind is WORKING)
     return f"the {which}{singular(days.kind)} {'on or ' * days.inclusive}{way} {noun(days.source)}"

@@ -1,4 +1,4 @@
-"""Public holidays by country, region or market. The `holidays` library is slow to load, so it waits for a use."""
+"""Public holidays by country, region or market. The library is slow to load, so it waits for a use."""
 
 import re
 from datetime import date

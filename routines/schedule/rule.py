@@ -59,7 +59,7 @@ class DayOff:
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
-    """Days and times. `first` and `last` bound the result; `cutoff` ends it before a day off moves anything."""
+    """Days and times. `first` and `last` bound the result; `cutoff` applies before days off move times."""
 
     cycle: Cycle | WorkingCycle | None = None
     days: Selection

@@ -2,17 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
-from routines.schedule.clock import DAY, LATEST
+from routines.schedule.clock import DAY, LATEST, midnight
 from routines.schedule.cron import is_cron, read_cron
 from routines.schedule.describe import describe
 from routines.schedule.english import read_english
 from routines.schedule.errors import ScheduleError
 from routines.schedule.names import listed
+from routines.schedule.periods import YEARS
 from routines.schedule.rrule import is_rrule, read_rrule
 from routines.schedule.rule import DayOff, Rule
 from routines.schedule.series import Series, series_of
@@ -22,6 +23,9 @@ from routines.schedule.working_days import WorkingDays
 LONGEST_TEXT = 2000
 _DAY_OFF_CHOICES = ("run", "skip", "before", "after")
 _OLDEST_ANCHOR = -370 * 365 * DAY
+# From here on, every zone's clock changes follow from the weekday and the length of the year.
+_SETTLED_YEAR = 2101
+_SETTLED = midnight(YEARS.start(_SETTLED_YEAR))
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff"))
 _MANUAL = re.compile(r"(runs? )?(manual(ly)?( only)?|on demand|on request|only when asked)\.?", re.I)
 
@@ -57,13 +61,15 @@ class Schedule:
             rules = _read(line, anchor, zone)
             if on_day_off != "run":
                 rules = [replace(rule, day_off=rule.day_off or DayOff(choice=on_day_off)) for rule in rules]
-            groups = [series_of(rule, zone, working_days) for rule in rules]
-            fires = [any(series.ever_fires(anchor) for series in group) for group in groups]
+            groups = [
+                [series for series in series_of(rule, zone, working_days) if series.ever_fires(anchor)]
+                for rule in rules
+            ]
             # The rules that one RRULE becomes stand or fall together; each English one was written to fire.
-            if not any(fires) or not (all(fires) or is_rrule(line)):
+            if not any(groups) or not (all(groups) or is_rrule(line)):
                 skipped = ", once days off are skipped" if on_day_off == "skip" else ""
                 raise ScheduleError(f"“{line}” would never run: no day and time fits all of it{skipped}.")
-            self._rules += rules
+            self._rules += [rule for rule, group in zip(rules, groups, strict=True) if group]
             self._series += [series for group in groups for series in group]
 
     @cached_property
@@ -93,9 +99,24 @@ class Schedule:
 
     def count(self, start: int, end: int) -> int:
         """How many times lie in [start, end)."""
-        if len(self._series) == 1:
-            return self._series[0].count(start, end)
-        return count_union(series.ranges(start, end) for series in self._series)
+        end = min(end, LATEST)
+        if end <= max(start, _SETTLED) or (len(self._series) == 1 and self._series[0].plain):
+            return self._walk(start, end)
+        # "Until 9999" is how people say for ever. Far years come in few shapes, so each is walked once.
+        total, known = 0, dict[Hashable, int]()
+        for year in range(_SETTLED_YEAR, 10_000):
+            first, following = YEARS.start(year), YEARS.start(year + 1)
+            if start <= midnight(first) and midnight(following) <= end:
+                shapes = (series.shape(first - 2, following - first + 4) for series in self._series)
+                key = (first % 7, following - first, *shapes)
+                if key not in known:
+                    known[key] = self._walk(midnight(first), midnight(following))
+                total += self._walk(start, midnight(first)) + known[key]
+                start = midnight(following)
+        return total + self._walk(start, end)
+
+    def _walk(self, start: int, end: int) -> int:
+        return count_union(series.ranges(start, end) for series in self._series) if start < end else 0
 
     def note(self, instant: int) -> str:
         """Why a day off moved this time, or nothing if any rule gives it where it is."""

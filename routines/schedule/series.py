@@ -1,17 +1,17 @@
 """A rule's times: one series for each part of it that has a single set of days and of times."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from datetime import date
 from zoneinfo import ZoneInfo
 
-from routines.schedule.clock import DAY, EARLIEST, LATEST, instant_of, local
+from routines.schedule.clock import DAY, EARLIEST, LATEST, instant_of, local, midnight
 from routines.schedule.counted_days import Offset
 from routines.schedule.days import EVERY_DAY, WORKING, Dates, Days, Selection
 from routines.schedule.masks import members, run
 from routines.schedule.names import WEEKDAY_NAMES, day_and_month
 from routines.schedule.rule import At, DayOff, Every, Rule
 from routines.schedule.spans import clip, flatten, pack, shift
-from routines.schedule.times import ElapsedTimes, Times, WallTimes
+from routines.schedule.times import ElapsedTimes, SteppedTimes, Times, WallTimes
 from routines.schedule.working_days import WorkingDays
 
 _BLOCK = 256
@@ -32,11 +32,11 @@ class Series:
         self._moved: Offset | None = None
         self._cutoff: tuple[int, int] | None = None
         day_off = rule.day_off or _RUN
-        self._plain = times if isinstance(times, ElapsedTimes) and days == _ALL_DAYS else None
+        unbroken = days == _ALL_DAYS and day_off.choice == "run"
+        # Elapsed time on every day needs no walk through the days: it is one range.
+        self.plain = times if unbroken and isinstance(times, ElapsedTimes) else None
         if isinstance(times, Days) and not (isinstance(times, ElapsedTimes) and times.step <= DAY):
-            days = Selection(picks=(days,), limits=(times,))
-        if day_off.choice != "run":
-            self._plain = None
+            days = Selection(limits=(days, times))
         if day_off.choice in ("run", "skip"):
             self._end = min(self._end, rule.cutoff + 1)
         elif rule.cutoff < LATEST:
@@ -58,8 +58,8 @@ class Series:
         start, end = max(start, self._start), min(end, self._end)
         if start >= end:
             return
-        if self._plain:
-            if span := self._plain.between(start, end):
+        if self.plain:
+            if span := self.plain.between(start, end):
                 yield span
             return
         for day in self._days_between(start, end):
@@ -77,8 +77,8 @@ class Series:
         start, end = max(start, self._start), min(end, self._end)
         if start >= end:
             return None
-        if self._plain:
-            span = self._plain.between(start, end)
+        if self.plain:
+            span = self.plain.between(start, end)
             return span[-1] if span else None
         for day in self._days_between(start, end, backwards=True):
             for span in reversed(self._on(day)):
@@ -86,8 +86,20 @@ class Series:
                     return span[-1]
         return None
 
-    def count(self, start: int, end: int) -> int:
-        return sum(map(len, self.ranges(start, end)))
+    def shape(self, first: int, length: int) -> Hashable:
+        """Equal for two stretches of days that have the same times, if their clocks change alike."""
+        times, opening, calendar = self._times, midnight(first), self._calendar
+        start, end = (min(max(bound - opening, 0), length * DAY) for bound in (self._start, self._end))
+        if start >= end:
+            return None
+        shape: tuple[int, ...] = (start, end, self._days.mask(first, length, calendar))
+        if isinstance(times, ElapsedTimes | SteppedTimes):
+            shape += ((times.origin - opening) % times.step,)
+        if self._moved and not isinstance(times, WallTimes):
+            shape += tuple(day - first for move in self._moved.moves(first, length, calendar) for day in move)
+            shape += (self._staying.mask(first, length, calendar),)
+        near_cutoff = self._cutoff and abs(self._cutoff[0] - first) < 2 * length
+        return first if near_cutoff else shape
 
     def ever_fires(self, anchor: int) -> bool:
         """Whether there is a time within a lifetime of the anchor, or of the series' own bounds."""

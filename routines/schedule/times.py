@@ -84,7 +84,7 @@ class SteppedTimes(Times, Days):
         self, *, origin: int, step: int, allowed: Iterable[int], marks: tuple[int, ...], wording: str
     ) -> None:
         self.origin, self.step, self.wording = origin, step, wording
-        by_phase = defaultdict(list)
+        by_phase: dict[int, list[int]] = defaultdict(list)
         for second in allowed:
             by_phase[second % step] += [second + mark for mark in marks]
         self._by_phase = {phase: tuple(pack(seconds)) for phase, seconds in by_phase.items()}

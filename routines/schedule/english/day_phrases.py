@@ -4,27 +4,23 @@ from dataclasses import dataclass, replace
 
 from routines.schedule.counted_days import Nth, Offset
 from routines.schedule.days import EVERY_DAY, Dates, Days, Months, Season, Selection, Weekdays
+from routines.schedule.english.date_list_phrases import months_with_year, read_dates
 from routines.schedule.english.date_phrases import (
-    Written,
-    check_date,
     is_day_number,
-    read_date,
     read_months,
-    read_year,
 )
 from routines.schedule.english.nth_phrases import KINDS, UNSAID, is_ordinal, is_plural, pop_ordinal, read_nth
 from routines.schedule.english.vocabulary import MONTHS as MONTH_WORDS
 from routines.schedule.english.vocabulary import WEEKDAYS
 from routines.schedule.english.words import Words
 from routines.schedule.errors import ScheduleError
-from routines.schedule.periods import MONTHS, month_start
 
 _DEEPEST = 3
 
 
 @dataclass(frozen=True, kw_only=True)
 class DayList:
-    """`dated` says that a day and month were written as a date; `every` that the list began with that word."""
+    """`dated`: a day and month were written as a date. `every`: the list began with that word."""
 
     days: tuple[Days, ...]
     dated: bool = False
@@ -42,9 +38,7 @@ def read_days(words: Words, *, every: bool = False, condition: bool = False) -> 
         comma = words.peek().after_comma
         if groups and not joined and (not comma or words.meaning() in ("from", "between", "at", "in")):
             if comma and condition and words.meaning() == "in":
-                raise ScheduleError(
-                    f"“{words.since(start)}, in …” is unclear. Join them with “and”, or put “in” first."
-                )
+                raise ScheduleError(f"“{words.since(start)}, in …” is unclear. Add “and”, or put “in” first.")
             break
         again = every and (not groups or words.take("every"))
         term_start = words.at
@@ -62,7 +56,7 @@ def read_days(words: Words, *, every: bool = False, condition: bool = False) -> 
     days = _share_period([days for group in groups for days in group])
     if loose and not condition:
         raise ScheduleError(
-            f"“{words.since(start)}” is unclear. Write “and” for both kinds of day, or “only on” to narrow them."
+            f"“{words.since(start)}” is unclear. Write “and” for both, or “only on” to narrow the days."
         )
     if dated and any(isinstance(each, Dates) for each in days):
         raise ScheduleError(
@@ -102,41 +96,34 @@ def _condition(words: Words) -> list[Days] | None:
         return [months_with_year(words)]
     words.at = start
     term = _term(words, "", 0)
+    said = words.words[start : words.at]
+    spelled = any(word.meaning in ("last", "second", "#ordinal") and word.text.isalpha() for word in said)
+    # In "every Friday except the last", the last Friday is meant and not the last day.
+    if term and spelled and not any(word.meaning in (*KINDS, *MONTH_WORDS) for word in said):
+        raise ScheduleError(
+            f"“{words.since(start)}” needs its noun, as in “the last day” or “the last Friday”."
+        )
     if term and words.meaning() == "in" and words.meaning(1) in MONTH_WORDS and not words.peek().after_comma:
         words.pop()
         return [Selection(picks=tuple(term), limits=(Months(read_months(words)),))]
     return term
 
 
-def months_with_year(words: Words) -> Months | Dates:
-    """ "In March and June", "from March to June", "between March and June" or "in March 2027"."""
-    start = words.at
-    opening = words.take("in", "from", "between")
-    if opening == "between" and words.meaning(1) == "and":
-        words.peek(1).meaning = "to"
-    months = read_months(words)
-    while opening == "in" and words.meaning(2) in MONTH_WORDS and words.take_all("and", "in"):
-        months |= read_months(words)
-    if opening in ("from", "between") and len(months) == 1:
-        raise ScheduleError(f"“{words.since(start)}” needs an end (“from March to June”) or a full date.")
-    if not (year := read_year(words)):
-        return Months(months)
-    check_date(Written(year, 1, 1), words.since(start))
-    if len(months) != max(months) - min(months) + 1:
-        raise ScheduleError(f"“{words.since(start)}” is unclear. Write the first and the last date in full.")
-    return Dates(month_start(year * 12 + min(months) - 1), month_start(year * 12 + max(months)) - 1)
-
-
 def _term(words: Words, opening: str, depth: int) -> list[Days] | None:
     start = words.at
+    if words.meaning(1) in ("weekday", "weekend", "workday", "holiday", "dayoff"):
+        words.take("in")
     opening = words.take("on", "at", "from", "between") or opening
     if opening == "on" and words.meaning(1) not in ("other", "#number") and words.take("every"):
         opening = "every"
+    if opening == "at" and is_day_number(words) and words.meaning(1) not in KINDS:
+        words.at = start
+        return None
     if words.meaning(1) in KINDS:
         words.take("a")
     found = (
         _offset(words, opening, depth)
-        or _dates(words, opening)
+        or read_dates(words, opening)
         or read_nth(words, opening)
         or _plain(words, opening)
     )
@@ -175,73 +162,6 @@ def _offset(words: Words, opening: str, depth: int) -> list[Days] | None:
             ]
     words.at = start
     return None
-
-
-def _dates(words: Words, opening: str) -> list[Days] | None:
-    start = words.at
-    month_first = words.meaning() in MONTH_WORDS
-    first = read_date(words)
-    if first is None:
-        return None
-    if span := read_date_range(words, first, opening, start):
-        return [span]
-    more_months = words.meaning(1 if words.meaning() in ("and", "to") else 0) in MONTH_WORDS
-    if opening in ("from", "between") or (more_months and not month_first and not first.year):
-        # Either no day, or one for read_nth, which takes "1 March and September".
-        words.at = start
-        return None
-    dates = [first]
-    while month_first and not first.year and (day := _another_day(words)):
-        dates.append(first._replace(day=day))
-    year = first.year or (read_year(words) if month_first else 0)
-    for date in dates:
-        check_date(date._replace(year=year), words.since(start))
-    if year:
-        return [Dates(day, day) for day in (date._replace(year=year).ordinal for date in dates)]
-    return [
-        Nth(positions=frozenset(date.day for date in dates), unit=MONTHS, months=frozenset({first.month}))
-    ]
-
-
-def _another_day(words: Words) -> int:
-    """The 15 in "March 1 and 15"."""
-    ahead = 1 if words.meaning() == "and" else 0
-    listed = ahead or words.peek().after_comma
-    if (
-        listed
-        and is_day_number(words, ahead)
-        and words.meaning(ahead + 1) not in ("of", "to", *MONTH_WORDS, *KINDS)
-    ):
-        words.at += ahead
-        return words.pop().value
-    return 0
-
-
-def read_date_range(words: Words, first: Written, opening: str, start: int) -> Dates | Season | None:
-    """The rest of "24 December to 2 January" or "March 1 to 5, 2027", once the first date is read."""
-    before = words.at
-    link = words.take(
-        "to", *(["until"] if opening == "from" else []), *(["and"] if opening == "between" else [])
-    )
-    last = read_date(words) if link else None
-    if link and not last and not first.year and is_day_number(words):
-        day = words.pop().value
-        last = Written(read_year(words), first.month, day)
-        check_date(last, words.since(start))
-    if not last:
-        words.at = before
-        return None
-    words.take("inclusive")
-    if not first.year and not last.year:
-        return Season(first[1:], last[1:])
-    wraps = last[1:] < first[1:]
-    first = first._replace(year=first.year or last.year - wraps)
-    last = last._replace(year=last.year or first.year + wraps)
-    for date in (first, last):
-        check_date(date, words.since(start))
-    if last < first:
-        raise ScheduleError(f"“{words.since(start)}” ends before it starts.")
-    return Dates(first.ordinal, last.ordinal)
 
 
 def _plain(words: Words, opening: str) -> list[Days] | None:

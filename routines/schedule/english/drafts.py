@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from routines.schedule.counted_days import Nth
 from routines.schedule.days import Days, Months, Season
-from routines.schedule.english.clauses import Clause, Moment, read_clauses
+from routines.schedule.english.bound_phrases import Moment
+from routines.schedule.english.clauses import Clause, read_clauses
 from routines.schedule.english.day_phrases import DayList
 from routines.schedule.english.interval_phrases import Repeat
 from routines.schedule.english.nth_phrases import UNSAID
@@ -53,9 +54,10 @@ Group = dict[str, Clause]
 
 @lru_cache(maxsize=2048)
 def read_drafts(line: str) -> tuple[Draft, ...]:
-    groups = [
-        group for part in line.split(";") if part.strip() for group in _groups(read_clauses(part), part)
-    ]
+    parts = [part for part in line.split(";") if part.strip()]
+    groups = [group for part in parts for group in _groups(read_clauses(part), part)]
+    if len(parts) > 1 and not all(_WHAT_TIME & set(group) for group in groups):
+        raise ScheduleError(f"In “{line}”, give each rule its own time, or list days with commas.")
     if not groups:
         raise ScheduleError(f"“{line}” does not say when to run. Try “every day at 9:00”.")
     return tuple(map(_draft, groups))
@@ -68,7 +70,16 @@ def _groups(clauses: list[Clause], line: str) -> list[Group]:
         group, slot = groups[-1], clause.slot
         if slot == "stress":
             continue
-        if slot == "days" and slot in group and [c.slot for c in clauses[at + 1 : at + 2]] == ["stress"]:
+        stressed = [following.slot for following in clauses[at + 1 : at + 2]] == ["stress"]
+        # "Every working day from the 1st to the 5th" narrows the days, as "on weekdays only" does.
+        narrows = clause.text.lower().startswith(("from", "between")) and not _WHAT_TIME & set(group)
+        if (
+            slot == "days"
+            and slot in group
+            and "only" not in group
+            and (stressed or narrows)
+            and not clause.after_and
+        ):
             slot, clause = "only", clause._replace(value=clause.value.days)
         if slot == "except" and slot in group:
             group[slot] = clause._replace(value=group[slot].value + clause.value)
@@ -76,9 +87,7 @@ def _groups(clauses: list[Clause], line: str) -> list[Group]:
             slot == "repeat" and slot in group and group[slot].value == clause.value and not clause.after_and
         ):
             continue
-        elif slot in group or (
-            clause.after_and and any(slot in s and s & set(group) for s in (_WHICH_DAYS, _WHAT_TIME))
-        ):
+        elif slot in group or (clause.after_and and slot in {*_WHICH_DAYS, *_WHAT_TIME, "months", "season"}):
             groups.append({slot: clause})
         else:
             group[slot] = clause

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from routines.schedule.clock import DAY, HOUR, MINUTE
+from routines.schedule.english.length_phrases import SECONDS_IN, read_length
 from routines.schedule.english.nth_phrases import PERIODS, is_ordinal, pop_ordinal
-from routines.schedule.english.time_phrases import SECONDS_IN, read_length
 from routines.schedule.english.vocabulary import WEEKDAYS
 from routines.schedule.english.words import Words
 from routines.schedule.errors import ScheduleError
@@ -34,6 +34,7 @@ _ADVERBS: dict[str, Repeat | int] = {
     "quarterly": Repeat(QUARTERS, 1),
     "halfyearly": Repeat(MONTHS, 6),
     "yearly": Repeat(YEARS, 1),
+    "biennially": Repeat(YEARS, 2),
 }
 
 
@@ -118,7 +119,7 @@ def read_frequency(words: Words) -> tuple[int, Repeat | int] | None:
         return count, within
     if count != 1:
         raise ScheduleError(
-            f"“{words.since(start)}” needs a period, such as “a day”. To stop after so many, set a limit on runs."
+            f"“{words.since(start)}” needs a period, such as “a day”. To stop, set a limit on runs."
         )
     words.at = start
     return None

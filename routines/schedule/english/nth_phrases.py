@@ -1,6 +1,7 @@
 """Days named by their place in a period: "the 1st and 15th", "last Friday of the quarter", "month end"."""
 
 from dataclasses import replace
+from itertools import groupby
 
 from routines.schedule.counted_days import Nth
 from routines.schedule.days import (
@@ -64,7 +65,8 @@ def read_nth(words: Words, opening: str) -> list[Days] | None:
         dates = [Written(year, month, day) for month in sorted(months) for day in sorted(nth.positions)]
         for date in dates:
             check_date(date, words.since(start))
-        return [Dates(date.ordinal, date.ordinal) for date in dates]
+        runs = groupby(enumerate(date.ordinal for date in dates), lambda pair: pair[1] - pair[0])
+        return [Dates(days[0][1], days[-1][1]) for days in (list(run) for _, run in runs)]
     return list(found)
 
 
@@ -111,6 +113,12 @@ def _counted(words: Words, opening: str) -> list[Nth] | None:
             return None
     else:
         positions = _positions(words, opening)
+        # "On 2 Mondays" does not mean the second one, and "second" or "last" alone means nothing.
+        counted, alone = words.meaning() in KINDS, words.at == start + 1 and not words.peek(-1).after_the
+        if not kinds and counted and words.meaning(-1) == "#number" and words.meaning(-2) != "lastbut":
+            return None
+        if alone and not counted and words.meaning(-1) in ("second", "last") and words.meaning() != "of":
+            return None
     if not positions:
         return None
     kinds = kinds or _kinds(words)
@@ -122,7 +130,7 @@ def _counted(words: Words, opening: str) -> list[Nth] | None:
 
 
 def _date_and_last(words: Words, start: int, positions: list[int], kinds: list[Days]) -> list[Nth]:
-    """ "The 15th and the last working day" is how pay days are put. Without the second "the" it is unclear."""
+    """Pay days are put as "the 15th and the last working day". With one "the", that is unclear."""
     if kinds[0] in (WORKING, MONDAY_TO_FRIDAY) and not words.words[start + 2].after_the:
         first = words.words[start].text
         raise ScheduleError(
@@ -140,8 +148,10 @@ def _positions(words: Words, opening: str) -> list[int]:
         start = words.at
         if positions:
             numbers = words.meaning(-1) == "#number" or words.meaning(2) in ("of", *MONTH_WORDS)
-            words.take("and")
-            words.take("on")
+            if words.take("and") or words.peek().after_comma:
+                words.take("on")
+            elif words.meaning() != words.meaning(-1) or words.peek().after_the:
+                return positions
         elif words.meaning(1) in ("to", "and") or words.peek(1).after_comma:
             # "1 and 15 March"
             numbers = numbers or _ends_in_month(words)

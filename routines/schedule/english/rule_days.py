@@ -38,6 +38,12 @@ def days_of(draft: Draft, anchor: int) -> tuple[Cycle | WorkingCycle | None, Sel
                 f"“{draft.texts['only']}” is unclear here. Name the days first, then the months."
             )
     _check_said(draft, picks)
+    if (
+        draft.months
+        and draft.days
+        and any(getattr(pick, "months", isinstance(pick, Dates)) for pick in picks)
+    ):
+        raise draft.clash("months", "days", "Write each rule on a line of its own.")
     picks = tuple(_settled(pick, draft, start) for pick in picks) or _left_out(draft, start)
     limits: list[Days] = [limit for limit in (draft.months, draft.season) if limit]
     if only:
@@ -47,7 +53,7 @@ def days_of(draft: Draft, anchor: int) -> tuple[Cycle | WorkingCycle | None, Sel
         return None, days
     if repeat.unit is WORKING_DAYS:
         if repeat.step == 1:
-            return None, replace(days, picks=picks or (WORKING,)) if not picks else _on_working_days(days)
+            return None, _on_working_days(days) if picks else replace(days, picks=(WORKING,))
         return WorkingCycle(step=repeat.step, origin=anchor), days
     keeps_cycle = _check_repeat(draft, repeat, picks) and repeat.step > 1
     return Cycle(unit=repeat.unit, step=repeat.step, origin=anchor) if keeps_cycle else None, days
@@ -73,15 +79,21 @@ def _check_said(draft: Draft, picks: tuple[Days, ...]) -> None:
     alone = len(picks) == 1 and isinstance(pick, Nth) and len(pick.positions) == 1 and len(pick.months) <= 1
     if alone and draft.days.dated and not draft.days.every:
         raise ScheduleError(f"“{texts['days']}” can mean once or yearly. Add the year, or “every year”.")
-    for nth in picks if draft.days.every else ():
-        if isinstance(nth, Nth) and nth.unit is UNSAID and nth.kind != EVERY_DAY:
-            if len(nth.positions) == 1 and (count := min(nth.positions)) > 1:
-                interval = "weeks on " * isinstance(nth.kind, Weekdays) + singular(nth.kind)
-                interval = "working days" if nth.kind in (WORKING, MONDAY_TO_FRIDAY) else interval
-                raise ScheduleError(
-                    f"“{texts['days']}” can mean two things. "
-                    f"Write “every {count} {interval}” or “{noun(replace(nth, unit=MONTHS))}”."
-                )
+    for pick in picks if draft.days.every else ():
+        if isinstance(pick, Nth) and pick.unit is UNSAID and pick.kind != EVERY_DAY:
+            _refuse_every_nth(pick, texts["days"])
+
+
+def _refuse_every_nth(nth: Nth, text: str) -> None:
+    count, *others = nth.positions
+    if count > 1 and not others:
+        interval = (
+            "working days" if nth.kind in (WORKING, MONDAY_TO_FRIDAY) else f"weeks on {singular(nth.kind)}"
+        )
+        in_month = noun(replace(nth, unit=MONTHS))
+        raise ScheduleError(
+            f"“{text}” can mean two things. Write “every {count} {interval}” or “{in_month}”."
+        )
 
 
 def _left_out(draft: Draft, start: date) -> tuple[Days, ...]:
@@ -111,13 +123,13 @@ def _settled(days: Days, draft: Draft, start: date) -> Days:
         if max(days.positions) > max(map(longest, months)):
             raise draft.clash("days", "repeat", "Name the month too.")
     elif days.unit is UNSAID:
-        days = replace(days, unit=unit if unit in (WEEKS, QUARTERS, YEARS) else MONTHS)
+        days = replace(days, unit=unit if unit.months or (unit is WEEKS and not dates) else MONTHS)
     _check_place(days)
     return replace(days, clamp=draft.clamp and days.kind == EVERY_DAY and days.unit is MONTHS)
 
 
 def _in_month(days: Days) -> Days:
-    """Settle a condition. "Except the 31st" must leave the 30th of a shorter month alone, so nothing clamps."""
+    """Settle a condition. Nothing clamps: "except the 31st" leaves the 30th of a shorter month alone."""
     match days:
         case Offset():
             return replace(days, source=_in_month(days.source))
@@ -146,8 +158,8 @@ def _check_repeat(draft: Draft, repeat: Repeat, picks: tuple[Days, ...]) -> bool
             raise draft.clash(said, "repeat", advice)
     if not repeat.unit.months or repeat.unit is YEARS:
         return True
-    named = {month for pick in picks if isinstance(pick, Nth) for month in pick.months}
-    named = named or (draft.months.numbers if draft.months else set())
+    named = frozenset(month for pick in picks if isinstance(pick, Nth) for month in pick.months)
+    named = named or (draft.months.numbers if draft.months else named)
     if not named or (repeat == _MONTHLY and not (draft.days and draft.days.dated and len(named) == 1)):
         return True
     gap = repeat.step if repeat.unit is MONTHS else 3

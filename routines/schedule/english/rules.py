@@ -85,7 +85,7 @@ def _steps(draft: Draft, anchor: int, zone: ZoneInfo) -> Every:
             )
         hours = (Hours(start, DAY, False),)
     if marks and step % unit:
-        if unit % step or len(marks) > 1:
+        if unit % step or len(marks) > 1 or (unit == HOUR and step % MINUTE):
             raise draft.clash("marks", "step", f"Use whole {'hours' if unit == HOUR else 'minutes'}.")
         marks, step = tuple(range(marks[0] % step, unit, step)), unit
     if hours or (marks and step == unit):
@@ -131,9 +131,9 @@ def _check_frequency(draft: Draft, days: Selection, times: At | Every) -> None:
         if within.unit.most_days > 1:
             named *= sum(_days_in(pick, within.unit.months, draft) for pick in days.picks)
     if named != count:
+        wanted = "one day and time" if count == 1 else f"its {count} days or times"
         raise ScheduleError(
-            f"“{draft.texts['frequency']}” needs exactly {count} day{'s' * (count != 1)} or time{'s' * (count != 1)} "
-            f"named. Or write the interval itself, as in “{example}”."
+            f"“{draft.texts['frequency']}” needs {wanted} named, or an interval: “{example}”."
         )
 
 

@@ -1,10 +1,10 @@
-"""Times of day, from-to ranges, lengths of time and minutes past the hour."""
+"""Times of day and from-to ranges."""
 
 import re
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
 from routines.schedule.clock import DAY, HOUR, MINUTE
+from routines.schedule.english.length_phrases import read_length
 from routines.schedule.english.vocabulary import MONTHS
 from routines.schedule.english.words import Words
 from routines.schedule.errors import ScheduleError
@@ -12,14 +12,13 @@ from routines.schedule.names import clock_time
 from routines.schedule.rule import Hours
 
 NOON = 12 * HOUR
-SECONDS_IN = {"second": 1, "minute": MINUTE, "hour": HOUR}
 PARTS_OF_DAY = ("morning", "afternoon", "evening", "night")
 _COUNTED = {*MONTHS, "second", "minute", "week", "year", "times"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Time:
-    """`bare` says that nothing (am, pm, a leading zero, an hour past 12) shows which half of the day is meant."""
+    """`bare` says that no am, pm, leading zero or hour past 12 shows which half of the day is meant."""
 
     second: int
     text: str
@@ -52,8 +51,9 @@ def _minutes_from_hour(words: Words) -> int | None:
     words.take("a")
     word = words.pop()
     minutes = {"half": 30, "quarter": 15, "#number": word.value}.get(word.meaning, 0)
-    # "9 to 5" is a range, so "to" counts minutes only after "quarter" or "minutes".
-    exact = words.take("minute") or word.meaning == "quarter"
+    # "9 to 5" is a range, so "to" counts minutes only after "quarter" or "minutes", or as "at ten to".
+    spoken = word.text.isalpha() and minutes in (5, 10, 20, 25) and words.meaning(-2) == "at"
+    exact = words.take("minute") or word.meaning == "quarter" or spoken
     way = words.take("past", "to") if exact else words.take("past")
     if 0 < minutes < 60 and way and "hour" not in words.peek(-1).text.lower():
         return minutes * MINUTE * (1 if way == "past" else -1)
@@ -69,11 +69,7 @@ def _hour_and_minute(words: Words, figures: bool) -> Time | None:
         raise ScheduleError(f"“{word.text}” is not a time. Write it like 9:05 or 17:30:15.")
     if word.meaning == "#clock":
         parts = [int(part) for part in re.split("[:.hH]", word.text)]
-    elif word.meaning != "#number" or words.meaning(1) in _COUNTED:
-        return None
-    elif words.meaning(2) in ("before", "after") and words.meaning(1) not in ("until", "to", "am", "pm"):
-        return None
-    elif not (figures or words.meaning(1) in ("am", "pm", "oclock")):
+    elif not _is_hour(words, figures):
         return None
     elif word.text.isdigit() and (
         len(word.text) == 4 or (len(word.text) == 3 and words.meaning(1) in ("am", "pm"))
@@ -106,6 +102,16 @@ def _hour_and_minute(words: Words, figures: bool) -> Time | None:
         seconds = seconds % NOON + (NOON if half == "pm" else 0)
     bare = not half and 1 <= hour <= 12 and not word.text.startswith("0")
     return Time(second=seconds, text=word.text, bare=bare, pm=half == "pm")
+
+
+def _is_hour(words: Words, figures: bool) -> bool:
+    """Whether a plain number is an hour here, and not a date or a count such as "2 days before"."""
+    if words.meaning() != "#number" or words.meaning(1) in _COUNTED:
+        return False
+    if words.meaning(1) in ("am", "pm", "oclock"):
+        return True
+    counts = words.meaning(1) in ("day", "weekday", "workday") and words.meaning(2) in ("before", "after")
+    return figures and not counts
 
 
 def in_part_of_day(time: Time, part: str) -> Time:
@@ -204,9 +210,11 @@ def read_hours(words: Words) -> Hours | None:
     ):
         end += DAY
     elif end < first.second or (end == first.second and not included):
-        if last.bare and first.second < end + NOON < DAY:
+        # Who writes 18:00 for the start is on the 24-hour clock for the end too.
+        unsure = last.bare and (first.pm or first.second < NOON + HOUR)
+        if unsure and first.second < end + NOON < DAY:
             _refuse_either_half(last)
-        if last.bare and end >= NOON:
+        if unsure and end >= NOON:
             raise ScheduleError(f"“{last.text}” could be noon or midnight here. Write which.")
         end += DAY
     elif end == first.second:
@@ -224,99 +232,3 @@ def _hours(words: Words, start: int, first: int, end: int, included: bool) -> Ho
             f"“{words.since(start)}” does not fit in a day. Start the range on the day it begins."
         )
     return Hours(first, end, included)
-
-
-def read_length(words: Words) -> int | None:
-    """Seconds in "90 minutes", "hour", "half an hour", "1.5 hours" or "2 hours and 30 minutes"."""
-    start = words.at
-    total, smallest = Fraction(0), DAY
-    while True:
-        before = words.at
-        if smallest < DAY:
-            words.take("and")
-        count = _amount(words, alone=smallest == DAY)
-        size = SECONDS_IN.get(words.meaning(), DAY)
-        if count is None or size >= smallest or (smallest < DAY and words.meaning(1) in ("past", "to")):
-            words.at = before
-            break
-        words.pop()
-        total, smallest = total + count * size, size
-        total += Fraction(size, 2) if words.take_all("and", "a", "half") else 0
-    if total.denominator != 1:
-        raise ScheduleError(f"“{words.since(start)}” is not a whole number of seconds.")
-    return int(total) if smallest < DAY else None
-
-
-def _amount(words: Words, alone: bool) -> Fraction | None:
-    word = words.peek()
-    if words.take("#number"):
-        return word.value + (Fraction(1, 2) if words.take_all("and", "a", "half") else Fraction(0))
-    if not alone:
-        return None
-    if re.fullmatch(r"[0-9]{0,6}\.(5|25|75)", word.text):
-        return Fraction(words.pop().text)
-    words.take("a")
-    if part := words.take("half", "quarter"):
-        words.take("of")
-        words.take("a")
-        return Fraction(1, 2 if part == "half" else 4)
-    return Fraction(1)
-
-
-def read_marks(words: Words) -> tuple[tuple[int, ...], int] | None:
-    """Seconds past each hour or minute, and which of the two: "at minute 20", "at :15 and :45", "on the hour"."""
-    start = words.at
-    opening = words.take("at", "on")
-    marks: list[int] = []
-    unit = (
-        words.meaning() if words.meaning() in ("minute", "second") and words.meaning(1) == "#number" else ""
-    )
-    loose = False
-    while True:
-        before = words.at
-        if marks and not (words.take("and") or words.peek().after_comma):
-            break
-        words.take("at", "on")
-        mark = _numbered_mark(words, unit) if unit else _spoken_mark(words, bool(opening))
-        if mark is None:
-            words.at = before
-            break
-        loose = words.peek(-1).meaning == "#number" and not unit
-        marks.append(mark)
-    if not marks or loose:
-        words.at = start
-        return None
-    if max(marks) >= (MINUTE if unit == "second" else HOUR):
-        raise ScheduleError(f"“{words.since(start)}” is out of range. Minutes and seconds run from 0 to 59.")
-    return tuple(sorted(set(marks))), MINUTE if unit == "second" else HOUR
-
-
-def _numbered_mark(words: Words, unit: str) -> int | None:
-    words.take(unit)
-    if words.meaning() != "#number" or words.meaning(1) in ("to", "am", "pm", *MONTHS):
-        return None
-    mark = words.pop().value * SECONDS_IN[unit]
-    if unit == "minute" and words.meaning() == "second" and words.meaning(1) == "#number":
-        words.pop()
-        mark += words.pop().value if words.peek().value < 60 else HOUR
-    return mark
-
-
-def _spoken_mark(words: Words, opened: bool) -> int | None:
-    if words.meaning() == "#mark":
-        return words.pop().value * MINUTE
-    if opened and words.peek().after_the and (words.take("hour") or words.take_all("half", "hour")):
-        return 30 * MINUTE if words.meaning(-2) == "half" else 0
-    words.take("a")
-    word = words.pop()
-    minutes = {"half": 30, "quarter": 15, "#number": word.value}.get(word.meaning)
-    if minutes is None:
-        return None
-    words.take("minute")
-    if words.take("past"):
-        named_hour = "hour" not in words.peek(-1).text.lower() and not words.peek().after_comma
-        return None if named_hour and words.meaning() in ("#number", "noon", "midnight") else minutes * MINUTE
-    if 0 < minutes < 60 and (words.take_all("to", "hour") or words.take_all("before", "hour")):
-        return (60 - minutes) * MINUTE
-    # The 15 in "15 and 45 past" leans on the "past" that ends the list.
-    return minutes * MINUTE if words.peek(-1) is word and word.meaning == "#number" else None

@@ -22,7 +22,7 @@ _AS_WRITTEN = (
     "at on in of to from for or before after between half "
     "second minute hour day week fortnight month quarter year weekday weekend holiday noon midnight am pm "
     "morning afternoon evening night end start penultimate except starting ending "
-    "until every run hourly daily weekly fortnightly monthly quarterly yearly nightly per but"
+    "until every run hourly daily weekly fortnightly monthly quarterly yearly nightly biennially per but"
 )
 _SYNONYMS = {
     "a": "an",
@@ -45,13 +45,16 @@ _SYNONYMS = {
     "start": "starts",
     "starting": "beginning, begins, commencing, effective, as of, as from, with effect from",
     "ending": "ends, finishing, stopping",
-    "except": "excluding, excl, excepting, exclude, apart from, other than, but not, except for, skip, skipping, "
-    "with exception of, but skip, omitting, without, not on, not in, not at, not during, never on, never in, "
+    "except": "excluding, excl, excepting, exclude, apart from, other than, but not, except for, "
+    "skip, skipping, "
+    "with exception of, but skip, omitting, without, "
+    "not on, not in, not at, not during, never on, never in, "
     "but never, unless it is, unless its, unless that is, unless it falls on",
     "even": "including, incl, even if it is",
     "only": "but only",
     "if": "when, whenever, in case of",
-    "itis": "it is, its, that is, thats, this is, it falls on, that falls on, this falls on, they fall on, "
+    "itis": "it is, its, that is, thats, this is, it falls on, that falls on, this falls on, "
+    "they fall on, "
     "falling on, which is, that day is, date is, day is, it lands on, that are, it falls at, date falls on",
     "run": "runs, repeat, repeats, repeating, recurring, recurs, occurs",
     "moved": "move, moves, moving, move it, shift, shifted, roll, rolled, postponed, brought forward",
@@ -89,15 +92,17 @@ _SYNONYMS = {
     "weekday": "weekdays, week day, week days",
     "weekend": "weekends, week ends, weekend day, weekend days",
     "workday": "workdays, work day, work days, working day, working days, business day, business days, "
-    "bank day, bank days, banking day, banking days, trading day, trading days, office day, office days, wd, bd",
+    "bank day, bank days, banking day, banking days, trading day, trading days, wd, bd",
     "holiday": "holidays, public holiday, public holidays, bank holiday, bank holidays, national holiday, "
     "national holidays, federal holiday, federal holidays, statutory holiday, statutory holidays",
     "dayoff": "day off, days off, non working day, non working days, non business day, non business days, "
     "nonworking day, nonworking days, not a working day, not a business day",
     "skipshort": "skipping shorter months, skipping short months, skip shorter months, skip short months, "
-    "except in shorter months, except shorter months, skipping months without it, skipping months that lack it, "
+    "except in shorter months, except shorter months, skipping months without it, "
+    "skipping months that lack it, "
     "in months that have it, if month has it, if there is one",
-    "clampshort": "or last day of a shorter month, or last day of shorter months, or last day in shorter months",
+    "clampshort": "or last day of a shorter month, or last day of shorter months, "
+    "or last day in shorter months",
     "tuesday": "tues",
     "wednesday": "weds",
     "thursday": "thur, thurs",
@@ -125,11 +130,11 @@ _INTERNAL = {
 KNOWN = sorted({word for phrase in PHRASES for word in phrase} - _INTERNAL | {*NUMBERS, *ORDINALS, "the"})
 
 _ADVICE = {
-    "biweekly": "can mean two things. Write “every 2 weeks” or the two days, such as “every Monday and Thursday”",
-    "bimonthly": "can mean two things. Write “every 2 months” or the two days, such as “on the 1st and 15th”",
-    "biannually biannual biyearly biennially": "can mean two things. Write “every 6 months” or “every 2 years”",
+    "biweekly": "can mean two things. Write “every 2 weeks” or the two days: “every Monday and Thursday”",
+    "bimonthly": "can mean two things. Write “every 2 months” or the two days: “on the 1st and 15th”",
+    "biannually biannual biyearly": "can mean two things. Write “every 6 months” or “every 2 years”",
     "semimonthly semiweekly": "does not say which days. Name them, such as “on the 1st and 15th”",
-    "today tomorrow tonight yesterday now this": "would change from day to day. Write the date, such as 2027-03-01",
+    "today tomorrow tonight yesterday now this": "changes from day to day. Write a date like 2027-03-01",
     "nearest closest": "can be two days. Write “or the working day before” or “or the working day after”",
     "mid middle": "is not exact. Name the day, such as “on the 15th”",
     "business working office work": "needs “day” after it. For hours, write them out: “from 9:00 to 17:00”",

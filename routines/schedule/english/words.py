@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from routines.schedule.english import vocabulary
 from routines.schedule.english.vocabulary import ADVICE, KNOWN, LONGEST, NUMBERS, ORDINALS, PHRASES, TENS
 from routines.schedule.errors import ScheduleError
 
-_PLAIN = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("'’‘`ʼ", ""))
+_PLAIN = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("'’‘`ʼ“”„\"", ""))
 _WORD = re.compile(
     r"""(?P<date>[0-9]{4}([-/.])[0-9]{1,2}\2[0-9]{1,2}(?![0-9])(?:t(?=[0-9]))?
                |[0-9]{1,2}([-/.])[0-9]{1,2}\3[0-9]{4}(?![0-9])
@@ -19,7 +19,7 @@ _WORD = re.compile(
       |(?P<mark>(?<![a-z0-9]):[0-9]{2}(?![0-9]))
       |(?P<ordinal>[0-9]+(?:st|nd|rd|th)(?![a-z]))
       |(?P<number>[0-9]+)
-      |(?P<word>[ap]\.m\b\.?|[^\W\d_]+)
+      |(?P<word>[ap]\.m\b\.?|[^\W\d_]+\.?)
       |(?P<comma>[,():]|\.(?=\ |$)|!$)
       |(?P<sign>\S)""",
     re.VERBOSE | re.IGNORECASE,
@@ -41,6 +41,8 @@ class Word:
 
 
 _END = Word("", "")
+# What a reader of a clause gives: the slots of a rule that it fills, or None if the words are not its kind.
+Found = dict[str, Any] | None
 
 
 class Words:
@@ -95,7 +97,9 @@ def _split(line: str) -> list[Word]:
         elif text.lower() == "the" and not the:
             the = True
         else:
-            meaning = text.lower().replace(".", "") if kind in ("word", "sign") else f"#{kind}"
+            meaning = (
+                text.lower().replace(".", "") if kind == "word" else text if kind == "sign" else f"#{kind}"
+            )
             digits = text.strip(":").rstrip("stndrhSTNDRH") if kind in ("number", "ordinal", "mark") else "0"
             if len(digits) > 10:
                 raise ScheduleError(f"The number “{text[:20]}” is too large.")

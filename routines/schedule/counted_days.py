@@ -9,7 +9,8 @@ from routines.schedule.masks import members, ones
 from routines.schedule.periods import MONTHS, Unit
 from routines.schedule.working_days import WorkingDays
 
-_FURTHEST_MOVE = 2048
+# In days. It bounds the search for a working day in a calendar that has none left.
+FURTHEST_MOVE = 2048
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +73,7 @@ class Offset(Days):
     def moves(self, start: int, length: int, calendar: WorkingDays) -> Iterator[tuple[int, int]]:
         """Each (source, target) whose target is among `length` days from `start`."""
         forward, margin = self.count > 0, 8
-        while margin < _FURTHEST_MOVE:
+        while margin < FURTHEST_MOVE:
             outside = self.kind.mask(start - margin if forward else start + length, margin, calendar)
             if outside.bit_count() >= abs(self.count):
                 break

@@ -21,6 +21,8 @@ from routines.schedule.spans import count_union, join, union
 from routines.schedule.working_days import WorkingDays
 
 LONGEST_TEXT = 2000
+# One RRULE can take a tenth of a second to work out.
+_MOST_RRULES = 12
 _DAY_OFF_CHOICES = ("run", "skip", "before", "after")
 _OLDEST_ANCHOR = -370 * 365 * DAY
 # From here on, every zone's clock changes follow from the weekday and the length of the year.
@@ -136,6 +138,8 @@ def _lines(text: str) -> list[str]:
         raise ScheduleError(
             "The schedule is empty. Write when it runs, such as “every day at 9:00”, or “manual”."
         )
+    if sum(map(is_rrule, lines)) > _MOST_RRULES:
+        raise ScheduleError(f"A schedule can have up to {_MOST_RRULES} RRULE lines.")
     return list(dict.fromkeys(lines))
 
 

@@ -5,7 +5,7 @@ from datetime import date
 from zoneinfo import ZoneInfo
 
 from routines.schedule.clock import DAY, EARLIEST, LATEST, instant_of, local, midnight
-from routines.schedule.counted_days import Offset
+from routines.schedule.counted_days import FURTHEST_MOVE, Offset
 from routines.schedule.days import EVERY_DAY, WORKING, Dates, Days, Selection
 from routines.schedule.masks import members, run
 from routines.schedule.names import WEEKDAY_NAMES, day_and_month
@@ -15,8 +15,8 @@ from routines.schedule.times import ElapsedTimes, SteppedTimes, Times, WallTimes
 from routines.schedule.working_days import WorkingDays
 
 _BLOCK = 256
-# A series with no day in this many blocks (over 200 years) has ended.
-_PATIENCE = 300
+# A series with no day in this many blocks (over 400 years) has ended.
+_PATIENCE = 600
 # Past the longest interval, and short of the year in which the lists of public holidays end.
 _LIFETIME = 52 * 366 * DAY
 _ALL_DAYS = Selection()
@@ -32,27 +32,33 @@ class Series:
         self._moved: Offset | None = None
         self._cutoff: tuple[int, int] | None = None
         day_off = rule.day_off or _RUN
-        unbroken = days == _ALL_DAYS and day_off.choice == "run"
-        # Elapsed time on every day needs no walk through the days: it is one range.
-        self.plain = times if unbroken and isinstance(times, ElapsedTimes) else None
-        if isinstance(times, Days) and not (isinstance(times, ElapsedTimes) and times.step <= DAY):
-            days = Selection(limits=(days, times))
-        if day_off.choice in ("run", "skip"):
-            self._end = min(self._end, rule.cutoff + 1)
-        elif rule.cutoff < LATEST:
-            self._cutoff = local(rule.cutoff, zone)
-            days = Selection(picks=(days,), limits=(Dates(1, self._cutoff[0]),))
-            self._end = min(self._end, rule.cutoff + 366 * DAY)
-        if day_off.choice != "run":
-            if day_off.choice != "skip":
-                off = Selection(picks=(days,), limits=(day_off.days,))
-                way = 1 if day_off.choice == "after" else -1
-                self._moved = Offset(source=off, count=way, kind=WORKING, inclusive=True)
+        if day_off.choice == "skip":
             days = Selection(picks=(days,), exclusions=(day_off.days,))
-        self._staying = days
-        self._days = Selection(picks=(days, self._moved)) if self._moved else days
-        if rule.days.picks and all(isinstance(pick, Dates) for pick in rule.days.picks):
-            self._keep_near([pick for pick in rule.days.picks if isinstance(pick, Dates)])
+        moves = day_off.choice in ("before", "after")
+        # Elapsed time on every day needs no walk through the days: it is one range.
+        self.plain = times if isinstance(times, ElapsedTimes) and days == _ALL_DAYS and not moves else None
+        if isinstance(times, SteppedTimes) or (isinstance(times, ElapsedTimes) and times.step > DAY):
+            days = Selection(limits=(days, times))
+        self._days = self._staying = days
+        if moves:
+            self._move(day_off, rule.cutoff)
+        else:
+            self._end = min(self._end, rule.cutoff + 1)
+        dates = [pick for pick in rule.days.picks if isinstance(pick, Dates)]
+        if dates and len(dates) == len(rule.days.picks):
+            self._keep_near(dates)
+
+    def _move(self, day_off: DayOff, cutoff: int) -> None:
+        days = self._days
+        if cutoff < LATEST:
+            self._cutoff = local(cutoff, self._zone)
+            days = Selection(picks=(days,), limits=(Dates(1, self._cutoff[0]),))
+            self._end = min(self._end, cutoff + FURTHEST_MOVE * DAY)
+        off = Selection(picks=(days,), limits=(day_off.days,))
+        way = 1 if day_off.choice == "after" else -1
+        self._moved = Offset(source=off, count=way, kind=WORKING, inclusive=True)
+        self._staying = Selection(picks=(days,), exclusions=(day_off.days,))
+        self._days = Selection(picks=(self._staying, self._moved))
 
     def ranges(self, start: int, end: int) -> Iterator[range]:
         start, end = max(start, self._start), min(end, self._end)
@@ -129,8 +135,8 @@ class Series:
 
     def _keep_near(self, dates: list[Dates]) -> None:
         """Start and end the search at the listed dates, however far apart they and the question are."""
-        self._start = max(self._start, instant_of(min(d.first for d in dates) - 366, 0, self._zone))
-        self._end = min(self._end, instant_of(max(d.last for d in dates) + 366, 0, self._zone))
+        self._start = max(self._start, instant_of(min(d.first for d in dates) - FURTHEST_MOVE, 0, self._zone))
+        self._end = min(self._end, instant_of(max(d.last for d in dates) + FURTHEST_MOVE, 0, self._zone))
         self._patient = True
 
     def _days_between(self, start: int, end: int, backwards: bool = False) -> Iterator[int]:

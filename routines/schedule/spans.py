@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from heapq import heapify, heappop, heapreplace
+from itertools import pairwise
 
 from routines.schedule.clock import DAY
 
@@ -37,8 +38,9 @@ def pack(seconds: Iterable[int]) -> list[range]:
 
 def flatten(spans: list[range]) -> list[range]:
     """Ranges that may overlap or interleave as ascending ones that do neither."""
-    spans = [span for span in set(spans) if span]
-    return spans if len(spans) < 2 else pack(sorted(set().union(*spans)))
+    spans = sorted(filter(None, set(spans)), key=lambda span: span.start)
+    apart = all(earlier[-1] < later.start for earlier, later in pairwise(spans))
+    return spans if apart else pack(sorted(set().union(*spans)))
 
 
 def join(spans: Iterable[range]) -> Iterator[range]:

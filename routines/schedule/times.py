@@ -1,7 +1,6 @@
 """The times that a rule gives on one day."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
@@ -84,13 +83,17 @@ class SteppedTimes(Times, Days):
         self, *, origin: int, step: int, allowed: Iterable[int], marks: tuple[int, ...], wording: str
     ) -> None:
         self.origin, self.step, self.wording = origin, step, wording
-        by_phase: dict[int, list[int]] = defaultdict(list)
+        self._marks = marks
+        self._by_phase: dict[int, list[int]] = {}
+        self._packed: dict[int, tuple[range, ...]] = {}
         for second in allowed:
-            by_phase[second % step] += [second + mark for mark in marks]
-        self._by_phase = {phase: tuple(pack(seconds)) for phase, seconds in by_phase.items()}
+            self._by_phase.setdefault(second % step, []).append(second)
 
     def seconds(self, day: int) -> tuple[range, ...]:
-        return self._by_phase.get((self.origin - midnight(day)) % self.step, ())
+        phase = (self.origin - midnight(day)) % self.step
+        if phase in self._by_phase and phase not in self._packed:
+            self._packed[phase] = tuple(pack(s + mark for s in self._by_phase[phase] for mark in self._marks))
+        return self._packed.get(phase, ())
 
     def on(self, day: int, zone: ZoneInfo) -> list[range]:
         return self.moved(day, day, zone)

@@ -88,10 +88,14 @@ def _steps(draft: Draft, anchor: int, zone: ZoneInfo) -> Every:
         if unit % step or len(marks) > 1 or (unit == HOUR and step % MINUTE):
             raise draft.clash("marks", "step", f"Use whole {'hours' if unit == HOUR else 'minutes'}.")
         marks, step = tuple(range(marks[0] % step, unit, step)), unit
+    if any(each.end - each.start > DAY for each in hours) and (len(hours) > 1 or len(marks) > 1):
+        raise ScheduleError(
+            f"“{draft.texts['hours']}” lasts over a day. Give it a line and one interval of its own."
+        )
     if hours or (marks and step == unit):
         return Every(step=step, hours=hours, marks=marks, mark_unit=unit)
     origin = anchor - local(anchor, zone)[1] % unit if marks else anchor
-    if len(marks) > MINUTE:
+    if len(marks) > 60:
         raise ScheduleError(f"“{draft.texts['marks']}” lists more than 60 times.")
     return Every(step=step, origin=origin, marks=marks, mark_unit=unit)
 

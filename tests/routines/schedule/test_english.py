@@ -210,6 +210,7 @@ def test_ends(text, times):
         ("every 2 hours at 9:00", "does not go with"),
         ("daily from 9 to 17", "needs an interval"),
         ("at 9", "how often"),
+        ("hourly from 7:00 for 30 hours and from 8:30 to 9:30", "over a day"),
         ("every -5 minutes", "“-”"),
         ("every 51 years", "50 years"),
         ("daily at 9 UTC", "time zone"),

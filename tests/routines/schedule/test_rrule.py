@@ -91,6 +91,7 @@ def test_is_described_in_english(text, description):
     [
         ("FREQ=FORTNIGHTLY", "FORTNIGHTLY"),
         ("INTERVAL=2", "FREQ"),
+        pytest.param("FREQ=DAILY\n" * 13, "12 RRULE lines", id="many"),
         ("FREQ=DAILY;BYEASTER=0", "BYEASTER"),
         ("FREQ=DAILY;BYHOUR=9;BYHOUR=10", "twice"),
         ("FREQ=DAILY;BYHOUR=24", "24"),

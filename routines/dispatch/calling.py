@@ -2,9 +2,9 @@
 
 import inspect
 import os
+import re
 import traceback
 from collections.abc import Callable
-from pathlib import PureWindowsPath
 
 from routines.dispatch.contract import Completion, Dispatch, DispatchModule, Outcome, Result, SetupError
 
@@ -31,7 +31,8 @@ def traceback_of(error: BaseException) -> str:
 
 
 def attachment_name(path: str | os.PathLike[str]) -> str:
-    name = PureWindowsPath(path).name  # which ends at either kind of slash
-    if name in ("", ".."):
+    """The path's last part, without what some system forbids in a name."""
+    name = re.sub(r'[<>:"|?*\0-\x1f]', "_", re.split(r"[/\\]", os.fspath(path))[-1])
+    if not name.strip(". "):
         raise ValueError(f"“{path}” is not the name of a file.")
     return name

@@ -9,6 +9,7 @@ from os import PathLike
 from typing import Any, ClassVar, Protocol
 
 from django import forms
+from django.utils.functional import Promise
 
 
 class Outcome(StrEnum):
@@ -140,7 +141,7 @@ class DispatchModule:
     """Carries tasks out. A subclass gives a `name` and a `dispatch` method."""
 
     name: ClassVar[str]
-    label: ClassVar[str] = ""
+    label: ClassVar[str | Promise] = ""
     isolated: ClassVar[bool] = False
     safe_to_repeat: ClassVar[bool] = False
 

@@ -1,13 +1,17 @@
 """Finds DispatchModules: built in, by entry point, and as files in `modules/`."""
 
 import importlib.util
+import queue
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
+from types import CodeType
+from typing import Any
 
 from django.conf import settings
 from django.utils.module_loading import import_string
@@ -15,6 +19,9 @@ from django.utils.module_loading import import_string
 from routines.dispatch.contract import DispatchModule
 
 ENTRY_POINT_GROUP = "scheddesk.dispatch_modules"
+
+FRESH_SECONDS = 1.0  # how long `find` goes without looking for edits
+LOAD_SECONDS = 30
 
 Stamp = tuple[tuple[Path, int], ...]
 
@@ -28,6 +35,7 @@ class Registry:
     modules: dict[str, DispatchModule] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)  # by plugin file or entry point
     stamp: Stamp | None = None
+    checked_at: float = 0.0
 
     def add(self, source: str, load: Callable[[], Iterable[type[DispatchModule]]]) -> None:
         try:
@@ -37,7 +45,9 @@ class Registry:
                 if module_class.name in self.modules:
                     raise ValueError(f"another module is already named “{module_class.name}”")
                 self.modules[module_class.name] = module_class()
-        except (Exception, SystemExit) as error:  # a broken plugin stops only itself
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # a broken plugin stops only itself
             self.errors[source] = f"{type(error).__name__}: {error}"
 
 
@@ -49,6 +59,7 @@ def current() -> Registry:
     """All modules, loaded again if a file in `modules/` has changed."""
     global _registry
     with _loading:
+        _registry.checked_at = time.monotonic()  # so that other threads go on with what is loaded
         files = sorted((settings.HOME / "modules").glob("[!_.]*.py"))
         stamp = tuple((path, path.stat().st_mtime_ns) for path in files if path.is_file())
         if stamp != _registry.stamp:
@@ -57,7 +68,7 @@ def current() -> Registry:
 
 
 def find(name: str) -> DispatchModule:
-    if module := _registry.modules.get(name):
+    if (module := _registry.modules.get(name)) and time.monotonic() < _registry.checked_at + FRESH_SECONDS:
         return module
     registry = current()
     if module := registry.modules.get(name):
@@ -82,13 +93,33 @@ def _one(load: Callable[[], type[DispatchModule]]) -> list[type[DispatchModule]]
     return [load()]
 
 
+def _run_briefly(code: CodeType, names: dict[str, Any]) -> None:
+    """A script that was dropped among the plugins may never end, and must not take the scheduler with it."""
+    ended: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
+
+    def run() -> None:
+        try:
+            exec(code, names)
+            ended.put(None)
+        except BaseException as error:
+            ended.put(RuntimeError(repr(error)) if isinstance(error, KeyboardInterrupt) else error)
+
+    threading.Thread(target=run, name="plugin loader", daemon=True).start()
+    try:
+        error = ended.get(timeout=LOAD_SECONDS)
+    except queue.Empty:
+        error = TimeoutError(f"it was still loading after {LOAD_SECONDS} seconds")
+    if error is not None:
+        raise error
+
+
 def _classes_in(path: Path) -> list[type[DispatchModule]]:
     name = f"scheddesk_plugin_{path.stem}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec
     source = sys.modules[name] = importlib.util.module_from_spec(spec)
     # Not the loader's bytecode cache: it misses an edit of the same size within one second.
-    exec(compile(path.read_bytes(), path, "exec"), vars(source))
+    _run_briefly(compile(path.read_bytes(), path, "exec"), vars(source))
     defined = [
         value
         for value in vars(source).values()

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 
 # They hand all their arguments to a shell or a database.
 PARSES_EVERYTHING = re.compile(r"cmd|ssh|plink|su|runuser|wsl|sqlite3|sqlplus|duckdb|.*\.(bat|cmd)")
+SHELL = re.compile(r"(a|ba|c|da|fi|k|mk|tc|z)?sh")
 POWERSHELL = re.compile(r"powershell|pwsh")
 
 # Their first operand is code or a file of it, and later ones are data. Beside each, its options with a value.
 INTERPRETERS = {
-    re.compile(r"(a|ba|c|da|fi|k|mk|tc|z)?sh"): re.compile(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file"),
+    SHELL: re.compile(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file"),
     re.compile(r"py|pythonw?[\d.]*|pypy[\d.]*"): re.compile(r"-[WX]"),
     re.compile(r"perl|ruby|node|php|lua|rscript|osascript"): re.compile(r"-[dIr]|--require"),
     re.compile(r"[gmn]?awk|sed"): re.compile(r"-[vF]"),
@@ -26,12 +27,18 @@ CODE_OPTIONS = {
 WRAPPERS = re.compile(r"env|sudo|doas|nice|ionice|nohup|setsid|timeout|time|stdbuf|xargs")
 
 
-def code_positions(argv: Sequence[str]) -> set[int]:
+def code_positions(argv: list[str]) -> set[int]:
     """Every argument is tried as a program, because `sudo`, `docker exec` and many more start others."""
     positions = {0}
     for index, argument in enumerate(argv):
         program = re.split(r"[/\\]", argument)[-1].lower().rstrip(". ").removesuffix(".exe")
-        positions.update(index + 1 + offset for offset in _code_among(program, argv[index + 1 :]))
+        rest = argv[index + 1 :]
+        # In `sh -c CODE sh DATA`, the second `sh` is only the name that the code goes by.
+        is_label = (
+            SHELL.fullmatch(program) and index - 1 in positions and argv[index - 2 : index - 1] == ["-c"]
+        )
+        if not is_label or (rest and rest[0].startswith("-")):
+            positions.update(index + 1 + offset for offset in _code_among(program, rest))
     return positions & set(range(len(argv)))
 
 

@@ -10,11 +10,11 @@ from routines.dispatch import SetupError
 from scheddesk.home import read_key
 
 PREFIX = "fernet:"
-KEY_FILE = "encryption_keys"  # one to a line: the first encrypts and all decrypt, so a new one goes on top
+KEY_FILE = "encryption_keys"  # one to a line: the first encrypts, and all decrypt
 
 
 class Unreadable(str):
-    """Stands, empty, for a value that no key opens. Its row can still be listed, saved and given a new one."""
+    """Stands, empty, for a value that no key opens. Its row can still be listed, saved and mended."""
 
     token: str
 

@@ -39,12 +39,13 @@ def exchange(
     async def talk() -> None:
         # Not compressed, so that the cap on the reply is a cap on memory too.
         sent_headers = {
-            name: value.encode() for name, value in {**headers, "accept-encoding": "identity"}.items()
+            name.encode(): value.encode()
+            for name, value in {**headers, "accept-encoding": "identity"}.items()
         }
         async with (
             httpx.AsyncClient(verify=_certificates(), timeout=None) as client,
             client.stream(
-                method, url, headers=list(sent_headers.items()), content=body, extensions={"trace": trace}
+                method, url, headers=sent_headers, content=body, extensions={"trace": trace}
             ) as reply,
         ):
             call.status, call.reason, call.headers = reply.status_code, reply.reason_phrase, reply.headers

@@ -48,6 +48,7 @@ class Mask:
 def credentials_in(url: str) -> set[str]:
     """A connection's URL and its passwords. It may be malformed, which is just when errors quote it."""
     passwords = re.findall(r"://[^:/]*:(.+)@", url)
+    passwords += [port for port in re.findall(r"://[^:/@\[]*:([^/@?,]+)(?:/|$)", url) if not port.isdecimal()]
     passwords += re.findall(r"(?:password|pwd|secret|token)=([^&;]+)", unquote(url), re.IGNORECASE)
     # Where `@` or `/` in a password is not escaped, what follows is taken for the host.
     parts = [part for password in passwords for part in re.split(r"[@/:?#]", password) if len(part) > 3]

@@ -22,10 +22,13 @@ def main() -> None:
     except OSError as error:
         print(error, file=sys.stderr)
         sys.exit(records.NO_ROOM if error.errno in records.SHORTAGES else 1)
-    # The scheduler reads this stream to its end, and so learns that the run has begun.
+    try:
+        os.write(2, records.HAS_BEGUN)
+    except OSError:  # the scheduler has died
+        pass
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
-    if os.path.exists(plan["stop_file"]):
+    if signals or os.path.exists(plan["stop_file"]):
         ending: dict = {"cause": "never began"}
     elif "argv" in plan:
         ending = _run(plan, signals)

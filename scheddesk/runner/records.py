@@ -12,6 +12,8 @@ ENDED = "runner.ended"
 ANSWER = "runner.answer"  # what an isolated module reported
 SCRATCH = "scratch"  # the script, its input and its values; removed at the end
 
+HAS_BEGUN = b"begun\n"  # on standard error, to the scheduler that started the runner
+
 # How a runner exits when it has not begun.
 TAKEN = 3
 NO_ROOM = 4

@@ -61,6 +61,7 @@ if sys.platform == "win32":
 
 else:
     import _signal  # type: ignore[import-not-found]  # `signal` would bring `enum` with it
+    import errno
     import fcntl
 
     DETACHED: dict = {"start_new_session": True}
@@ -81,6 +82,9 @@ else:
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as some network file systems answer
+                raise
         finally:
             os.close(descriptor)
 

@@ -79,7 +79,7 @@ class JobContext:
         RunOutput(self.job.claim.folder).set_progress(percent, self.mask.text(str(message)))
 
     def attach(self, path: str | os.PathLike[str], content: bytes | str | None) -> None:
-        name = self.mask.text(attachment_name(path))
+        name = attachment_name(self.mask.text(os.fspath(path)))
         data = self.mask.text(content).encode() if isinstance(content, str) else content
         with self._turn:
             sizes = {**self._sizes, name: Path(path).stat().st_size if data is None else len(data)}

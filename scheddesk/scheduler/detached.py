@@ -12,6 +12,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 
 from django.db import InterfaceError, OperationalError
@@ -114,7 +115,8 @@ def _start_runner(job: Job) -> None:
     with suppress(OSError), process.stdin:
         process.stdin.write(plan)
     with process.stderr:
-        complaint = process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+        said = b"".join(takewhile(records.HAS_BEGUN.__ne__, process.stderr))
+    complaint = said.decode(errors="replace").strip().rpartition("\n")[2]
     if _has_begun(job):
         threading.Thread(target=process.wait, name="reaper", daemon=True).start()
     elif process.wait() == records.NO_ROOM:

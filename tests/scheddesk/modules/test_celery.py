@@ -1,0 +1,88 @@
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from scheddesk import testing
+from scheddesk.modules.celery import CeleryModule
+from scheddesk.modules.models import Broker, CeleryTask
+from tests.servers import PASSWORD
+from tests.site import free_port, wait_for
+
+pytestmark = pytest.mark.django_db
+
+ROUTINE = """
+from checklist.actions.adhocs import run_now
+from checklist.actions.routines import create_routine
+from scheddesk.modules.models import Broker, CeleryTask
+
+broker = Broker.objects.create(name="office", url="{url}", result_backend="{url}")
+CeleryTask.objects.create(
+    name="load", broker=broker, task_name="sales.load", queue="sales", also_send=["attempt"],
+    parameters=[dict(name="region")],
+)
+parameters = dict(celery_task="load", region="north")
+fields = dict(name="Load", schedule="manual", module="celery", parameters=parameters)
+run_now(create_routine(fields, by="ada").routine, by="ada")
+"""
+
+
+@pytest.fixture
+def worker(redis_url, tmp_path):
+    options = "-A celery_worker worker -Q sales -P solo --without-mingle --without-gossip --without-heartbeat"
+    env = {"REDIS_URL": redis_url, "PYTHONPATH": str(Path(__file__).parent), "PATH": os.environ["PATH"]}
+    with subprocess.Popen(
+        [sys.executable, "-m", "celery", *options.split()], cwd=tmp_path, env=env
+    ) as process:
+        yield
+        process.kill()
+
+
+def define(url, name="load", **fields):
+    broker, _ = Broker.objects.get_or_create(name="office", defaults={"url": url, "result_backend": url})
+    standard = {"task_name": "sales.load", "queue": "sales", "also_send": ["attempt"]}
+    task = CeleryTask(name=name, broker=broker, parameters=[{"name": "region"}], **standard | fields)
+    task.full_clean()
+    task.save()
+
+
+def test_a_run_is_settled_across_a_kill_of_the_scheduler(worker, redis_url, site, tmp_path):
+    site.python(ROUTINE.format(url=redis_url))
+    scheduler = site.runscheduler()
+    wait_for((tmp_path / "log").exists, what=lambda: scheduler.output)
+    scheduler.kill()
+    (tmp_path / "gate").touch()
+    site.run("runscheduler", "--once")
+    runs = "from checklist.models import Run; print(*Run.objects.values_list('state', 'message'))"
+    assert site.python(runs) == "('succeeded', 'north, attempt 1')"
+    assert (tmp_path / "log").read_text() == "north\n"
+    stored = b"".join(path.read_bytes() for path in site.home.rglob("*") if path.is_file())
+    assert PASSWORD.encode() not in stored
+
+
+def test_failures_in_a_real_worker(worker, redis_url):
+    define(redis_url)
+    define(redis_url, "misspelt", task_name="sales.laod")
+    failed = testing.run(CeleryModule, {"celery_task": "load", "region": "nowhere"})
+    assert (failed.message, failed.result.permanent) == ("LookupError: no such region", False)
+    assert "in load" in failed.output
+    unknown = testing.run(CeleryModule, {"celery_task": "misspelt", "region": "north"})
+    assert unknown.result.permanent and "sales.laod" in unknown.message
+
+
+def test_stopping_leaves_the_outcome_unknown(redis_url):
+    define(redis_url, queue="unattended")
+    stop = threading.Event()
+    stop.set()
+    trial = testing.run(CeleryModule, {"celery_task": "load", "region": "north"}, stop=stop)
+    assert trial.result.outcome == "unknown"
+
+
+def test_a_broker_that_is_down_is_retried():
+    define(f"redis://:{PASSWORD}@127.0.0.1:{free_port()}/0")
+    trial = testing.run(CeleryModule, {"celery_task": "load", "region": "north"})
+    assert trial.failed and not trial.result.permanent
+    assert "could not be reached" in trial.message and PASSWORD not in repr(trial)

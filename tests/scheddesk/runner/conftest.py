@@ -1,0 +1,1 @@
+from tests.jobs import run_home  # noqa: F401

@@ -105,7 +105,8 @@ else:
                 return False
 
         try:
-            if psutil.Process(runner).create_time() > began_at + 2:
+            holder = psutil.Process(runner)
+            if holder.status() != psutil.STATUS_ZOMBIE and abs(holder.create_time() - began_at) > 5:
                 return  # the number is reused, which it cannot be while the session has members
         except psutil.Error:
             if psutil.boot_time() > began_at:

@@ -26,6 +26,8 @@ def main() -> None:
     argv = ["manage.py" if Path(sys.argv[0]).name == "manage.py" else "scheddesk", *sys.argv[1:]]
     try:
         run(argv)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except SettingsError as error:
         sys.exit(str(error))
     except DatabaseError as error:

@@ -8,8 +8,9 @@ import difflib
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from datetime import date, datetime, time
+from datetime import date, datetime
 from pathlib import Path
+from time import tzname
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
@@ -124,7 +125,8 @@ def zone(value: Any) -> str:
 
 def machine_zone() -> str:
     try:
-        return zone(tzlocal.get_localzone_name() or tzlocal.get_localzone().key)
+        # A container often has no name for its zone, and is in UTC.
+        return zone(tzlocal.get_localzone_name() or ("UTC" if tzname[0] == "UTC" else None))
     except (LookupError, ValueError):
         raise SettingsError(
             "This machine's time zone has no name. Give one in the timezone setting."
@@ -146,13 +148,6 @@ def moment_in(zone_name: str) -> Callable[[Any], datetime]:
         return moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone_name))
 
     return check
-
-
-def time_of_day(value: Any) -> time:
-    try:
-        return time.fromisoformat(str(value).strip().zfill(5))
-    except ValueError:
-        raise ValueError(f'must be a time such as "07:30", not {value!r}') from None
 
 
 def url(value: Any) -> str:

@@ -69,7 +69,7 @@ class Person(AbstractBaseUser):
         return self.name or self.username
 
     @classmethod
-    def normalize_username(cls, username: str) -> str:  # type: ignore[override]
+    def normalize_username(cls, username: str) -> str:
         """Names are kept in small letters, so that "Ann" and "ann" are one person on either database."""
         return super().normalize_username(username).strip().lower()
 

@@ -79,9 +79,9 @@ class WebServer(wsgi.Server):
 
 
 def tls_adapter() -> Adapter | None:
-    certificate, key = settings.TLS_CERTIFICATE, settings.TLS_KEY or settings.TLS_CERTIFICATE
-    if not certificate:
+    if not (certificate := settings.TLS_CERTIFICATE):
         return None
+    key = settings.TLS_KEY or certificate
     for path in (certificate, key):
         if not path.is_file():
             raise CommandError(f"Cannot serve HTTPS: there is no file {path}.")

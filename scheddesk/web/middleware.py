@@ -24,7 +24,8 @@ def reader_zone(get_response: Handler) -> Handler:
     """Show and read times in the reader's zone: their choice, else their browser's, else the setting."""
 
     def zone_of(request: HttpRequest) -> str:
-        if is_api(request):
+        # The health check must answer without the database, so it does not ask who is reading.
+        if is_api(request) or request.path.startswith("/healthz"):
             return "UTC"
         for name in (getattr(request.user, "timezone", ""), unquote(request.COOKIES.get("timezone", ""))):
             if name:

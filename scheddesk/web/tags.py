@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 from django.utils import timezone
 from django.utils.html import format_html
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 
 from checklist.states import RunState, State
 from scheddesk.web import words
@@ -64,14 +64,14 @@ def state_cell(state: str, count: int = 1) -> str:
 
 
 @register.simple_tag
-def bar(part: float, whole: float = 1, label: str = _("Progress"), state: str = "") -> str:
+def bar(part: float, whole: float = 1, label: str = "", state: str = "") -> str:
     """A progress bar, optionally in a state's colour. The element needs no inline style for its width."""
     return format_html(
         '<progress class="bar{}" value="{}" max="{}" aria-label="{}"></progress>',
         state and f" bar-{state}",
         part or 0,
         whole or 1,
-        label,
+        label or _("Progress"),
     )
 
 

@@ -54,6 +54,12 @@ def test_the_window_starts_in_the_settings_zone(load, written):
     assert settings["WINDOW_START"] == datetime(2027, 6, 30, 22, tzinfo=UTC)
 
 
+def test_the_zone_defaults_to_the_machines(empty_site):
+    show = ["shell", "--verbosity", "0", "--no-imports", "--command"]
+    code = "from django.conf import settings; print(settings.TIME_ZONE)"
+    assert empty_site.run(*show, code, env={"TZ": "Asia/Tokyo"}).stdout.strip() == "Asia/Tokyo"
+
+
 def test_paths_are_relative_to_the_data_folder(load, home):
     assert load('tls_certificate = "keys/site.pem"')["TLS_CERTIFICATE"] == home / "keys" / "site.pem"
 

@@ -2,6 +2,11 @@ import subprocess
 import sys
 import zipfile
 
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+
+from scheddesk.tables import needs_migrating
 from tests.site import ROOT
 
 
@@ -22,6 +27,16 @@ def test_a_command_says_when_the_folder_is_not_set_up(empty_site):
     result = empty_site.run("createtoken", "erp", check=False)
     assert (result.returncode, result.stdout) == (1, "")
     assert result.stderr.startswith(f"The data folder {empty_site.home} is not set up yet.")
+
+
+def test_a_database_from_an_earlier_version_needs_migrating(db):
+    assert not needs_migrating()
+    MigrationRecorder(connection).record_unapplied("accounts", "0001_initial")
+    assert needs_migrating()
+
+
+def test_the_migrations_match_the_models(db):
+    call_command("makemigrations", "--check", "--dry-run")
 
 
 def test_the_scheduler_loads_no_pages_or_heavy_libraries(site):

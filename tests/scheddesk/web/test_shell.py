@@ -29,12 +29,12 @@ def database_down():
     return connection.execute_wrapper(refuse)
 
 
-def test_healthz_needs_a_database_and_a_scheduler(client):
+def test_healthz_needs_a_database_and_a_scheduler(client, viewer_client):
     assert client.get("/healthz").status_code == 503
     scheduler_seen()
     assert client.get("/healthz").status_code == 200
     with database_down():
-        response = client.get("/healthz")
+        response = viewer_client.get("/healthz")
     assert (response.status_code, response.json()["database"]) == (503, "down")
 
 

@@ -13,7 +13,7 @@ from checklist.actions.close import close
 from checklist.actions.plan import plan, plan_back, replan
 from checklist.actions.selection import Selection, go_ahead
 from checklist.actions.window import stored_window
-from checklist.actions.writing import log, writing
+from checklist.actions.writing import log, removing, writing
 from checklist.errors import WrongStateError
 from checklist.models import EventKind, Task
 from checklist.reports.preview import opening_counts
@@ -118,7 +118,7 @@ def edit_routine(
             text = f"Version {version.number}{labels and ' changes '}{labels}. {note}".strip()
             details = {"version": version.number, "changed": changed}
             log(EventKind.EDITED, text, now=now, by=by, routine=routine, details=details)
-            routine.tasks.filter(waits_for__isnull=False).update(waits_for=None)
+            routine.tasks.open().filter(waits_for__isnull=False).update(waits_for=None, flag=None)
             replan(routine, now)
         if apply_to_open_tasks:
             _apply_to_open_tasks(routine)
@@ -137,6 +137,12 @@ def _apply_to_open_tasks(routine: Routine) -> None:
         rows.update(version=version)
 
 
+def apply_to_unstarted_tasks(routine: Routine) -> None:
+    """Give the latest version to the due tasks that have never run, unless a person chose one for them."""
+    tasks = routine.tasks.filter(state=State.WAITING, attempts=0, scheduled_for__lt=routine.planned_until)
+    tasks.exclude(adhoc__version__isnull=False).update(version=routine.version)
+
+
 def archive(routine: Routine, *, by: str | None, now: datetime | None = None) -> None:
     """Retire a routine and keep its history. Tasks that have not started are cancelled; running ones finish."""
     with writing(now) as now:
@@ -151,6 +157,7 @@ def archive(routine: Routine, *, by: str | None, now: datetime | None = None) ->
         )
         close(Selection.of(idle), State.CANCELLED, "The routine was archived.", now=now, by=by)
         replan(routine, now)
+        removing(routine, by)
 
 
 def unarchive(routine: Routine, *, by: str | None, now: datetime | None = None) -> Routine:

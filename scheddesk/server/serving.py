@@ -11,9 +11,11 @@ from django.core.management import CommandError, call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
 from django.urls import reverse
+from django.utils import timezone
 
 from scheddesk.accounts.actions import setup_code
 from scheddesk.addresses import base_url, remember_listening
+from scheddesk.demo.office import fill_demo
 from scheddesk.server.supervisor import Supervisor
 from scheddesk.server.web import WebServer, with_chunked_bodies
 from scheddesk.tables import is_set_up, needs_migrating
@@ -38,6 +40,7 @@ def prepare_folder(say: Say) -> None:
     if needs_migrating():
         say("Bringing the database up to date..." if is_set_up() else "Setting up the database...")
         call_command("migrate", interactive=False, verbosity=0)
+    fill_demo(timezone.now())
 
 
 def run(web: WebServer, supervisor: Supervisor | None, say: Say) -> None:

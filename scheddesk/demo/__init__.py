@@ -1,0 +1,1 @@
+"""The office that `serve --demo` shows."""

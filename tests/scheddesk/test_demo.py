@@ -1,0 +1,40 @@
+from django.utils import timezone
+
+from routines.models import Routine
+from scheddesk.demo.office import fill_demo
+
+STATES = """
+from checklist.models import Task
+print(sorted({(task.routine.name, task.flag or task.state) for task in Task.objects.open() if task.run_at < timezone.now()}))
+"""
+MEND = """
+from checklist.actions.reopen import retry
+from checklist.actions.routines import edit_routine
+from checklist.scopes import Scope
+bank = Routine.objects.get(name="Import bank statements")
+edit_routine(bank, {"parameters": {"folder": "bank-new"}}, by="ada", apply_to_open_tasks=True)
+retry([Scope(routine_ids=(bank.pk,))], by="ada")
+"""
+
+
+def test_a_real_folder_gets_no_demo_data(db):
+    fill_demo(timezone.now())
+
+    assert not Routine.objects.exists()
+
+
+def test_the_scheduler_catches_the_demo_up_and_its_one_failure_can_be_mended(empty_site):
+    site = empty_site
+    site.env.pop("SCHEDDESK_DATABASE_URL", None)
+    site.serve("--demo", "--no-scheduler").stop()
+    states = f"from django.utils import timezone\n{STATES}"
+
+    site.run("runscheduler", "--once")
+
+    assert site.python(states) == "[('Chase unpaid sales', 'missed'), ('Import bank statements', 'failed')]"
+    assert len((site.home / "work" / "ledger.csv").read_text().splitlines()) >= 2
+    assert any("North" in report.read_text() for report in site.home.glob("runs/**/sales-by-region-*.csv"))
+    site.python(MEND)
+    site.run("runscheduler", "--once")
+    assert site.python(states) == "[('Chase unpaid sales', 'missed')]"
+    site.run("verify")

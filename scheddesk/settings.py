@@ -19,6 +19,7 @@ setting = config.Config(HOME, os.environ)
 TIME_ZONE = setting("timezone", config.zone, None) or config.machine_zone()
 WINDOW_START = setting("window_start", config.moment_in(TIME_ZONE), None)
 LOG_LEVEL = setting("log_level", config.one_of("debug", "info", "warning", "error"), "info")
+HOT_FOLDER = setting("hot_folder", setting.path, None)
 _postgresql = setting("database_url", config.postgresql, None)
 
 BASE_URL = setting("base_url", config.origin, None)
@@ -73,6 +74,7 @@ INSTALLED_APPS = [
     "scheddesk",
     "scheddesk.accounts",
     "scheddesk.modules",
+    "scheddesk.api",
 ]
 
 BUILT_IN_MODULES: list[str] = [
@@ -80,9 +82,12 @@ BUILT_IN_MODULES: list[str] = [
     "scheddesk.modules.http.HttpModule",
     "scheddesk.modules.sql.SqlModule",
     "scheddesk.modules.celery.CeleryModule",
+    "scheddesk.modules.chain.ChainModule",
 ]
 # Further checks of every new version. Each is called with the version and the names of its changed fields.
 ROUTINE_CHECKS: list[str] = []
+# Each is called with a routine that is being archived, or a definition that is being deleted, and with who does it.
+REMOVAL_HOOKS: list[str] = []
 
 DATABASES: dict[str, dict[str, Any]]
 if _postgresql and not DEMO:
@@ -195,6 +200,10 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["scheddesk.accounts.api.OperatorWrites"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["scheddesk.api.parsing.ObjectParser"],
+    "DEFAULT_PAGINATION_CLASS": "scheddesk.api.pagination.Pages",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "scheddesk.api.errors.answer_error",
 }
 # The schema's views would otherwise answer anyone.
 SPECTACULAR_SETTINGS = {"SERVE_PERMISSIONS": ["scheddesk.accounts.api.IsViewer"]}

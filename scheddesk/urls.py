@@ -4,6 +4,7 @@ from scheddesk.web import errors, shell
 
 urlpatterns = [
     re_path(r"^healthz/?$", shell.healthz, name="healthz"),
+    path("api/v1/", include("scheddesk.api.urls")),
     path("", include("scheddesk.accounts.urls")),
     path("", include("scheddesk.web.urls")),
 ]

@@ -1,6 +1,6 @@
 """A person moves or changes tasks, or asks for more: AdHocs, backfills and extra tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -32,23 +32,27 @@ def reschedule(
     scopes: Sequence[Scope],
     *,
     by: str,
+    states: Collection[str] | None = None,
     run_at: datetime | None = None,
     shift: timedelta | None = None,
     parameters: dict[str, Any] | None = None,
     version: VersionChoice = None,
     message: str = "",
+    dry_run: bool = False,
     now: datetime | None = None,
 ) -> int:
     """Give open tasks that are not running an AdHoc. `shift` moves each along its routine's wall clock."""
     if run_at is None and shift is None and parameters is None and version is None:
         raise ValidationError({"run_at": _("Give a time, parameters or a version.")})
     with writing(now) as now:
-        movable = (State.PLANNED, State.WAITING, State.RETRYING, State.FAILED)
-        selection = select(scopes, movable, now)
+        movable = {State.PLANNED, State.WAITING, State.RETRYING, State.FAILED}
+        selection = select(scopes, movable.intersection(states or State), now)
         if selection.count > MOST_MOVED:
             raise ValidationError(_("At most 1,000 tasks can be moved at once."))
         if any(tasks.filter(lead__state=State.RUNNING).exists() for tasks in selection.batches()):
             raise WrongStateError(_("It is being run together with an earlier task."))
+        if not go_ahead(selection.count, confirm=True, dry_run=dry_run):
+            return selection.count
         break_up(selection)
         supersede_runs(selection)
         for task in _singly(selection):

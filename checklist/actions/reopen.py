@@ -89,6 +89,7 @@ def retry(
     scopes: Sequence[Scope],
     *,
     by: str,
+    states: Collection[str] | None = None,
     version: VersionChoice = None,
     message: str = "",
     confirm: bool = False,
@@ -98,7 +99,8 @@ def retry(
     """Try failed or retrying tasks now, with a fresh set of attempts. Held tasks are let go, each to its own run."""
     with writing(now) as now:
         stuck = ~Q(state=State.WAITING, flag=None)
-        selection = select(scopes, [State.FAILED, State.RETRYING, State.WAITING], now, only=stuck)
+        wanted = {State.FAILED, State.RETRYING, State.WAITING}.intersection(states or State)
+        selection = select(scopes, wanted, now, only=stuck)
         if go_ahead(selection.count, confirm=confirm, dry_run=dry_run):
             log_each(selection, EventKind.RETRIED, message, now=now, by=by)
             supersede_runs(selection)

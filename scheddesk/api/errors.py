@@ -1,0 +1,26 @@
+"""How the API refuses: 400 by field for bad input, and 409 for a wrong state."""
+
+from typing import Any
+
+from django.core.exceptions import NON_FIELD_ERRORS, ObjectDoesNotExist
+from django.core.exceptions import ValidationError as ActionError
+from django.http import Http404
+from rest_framework.response import Response
+from rest_framework.settings import api_settings
+from rest_framework.views import exception_handler
+
+from checklist.errors import ConfirmNeededError, WrongStateError
+
+
+def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Views let what an action raises pass, and this turns it into the answer."""
+    if isinstance(error, ConfirmNeededError):
+        return Response({"code": "confirm_needed", "count": error.count}, status=409)
+    if isinstance(error, WrongStateError):
+        return Response({"code": "wrong_state", "detail": str(error)}, status=409)
+    if isinstance(error, ActionError):
+        by_field = error.message_dict if hasattr(error, "error_dict") else {NON_FIELD_ERRORS: error.messages}
+        names = {NON_FIELD_ERRORS: api_settings.NON_FIELD_ERRORS_KEY}
+        return Response({names.get(name, name): texts for name, texts in by_field.items()}, status=400)
+    # Something that the request had found was deleted before its turn to write came.
+    return exception_handler(Http404(str(error)) if isinstance(error, ObjectDoesNotExist) else error, context)

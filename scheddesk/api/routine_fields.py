@@ -1,0 +1,90 @@
+"""A routine's fields in the API's form. Files hold the same form, so none of this needs a request."""
+
+from functools import cached_property
+from typing import Any
+
+from django.db.models import F
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from routines.definition import FIELDS
+from routines.models import Routine, RoutineVersion
+from scheddesk.api.fields import LastTimeField, ParametersField, Several, StrictModel
+
+_LOCK = {
+    "type": "object",
+    "required": ["name"],
+    "properties": {"name": {"type": "string"}, "shared": {"type": "boolean"}},
+}
+
+
+@extend_schema_field({"oneOf": [{"type": "string"}, _LOCK]})
+class LockField(serializers.Field):
+    """A name, for a lock that is held exclusively, or {"name", "shared"}."""
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        lock = {"shared": False, **data} if isinstance(data, dict) else {"name": data, "shared": False}
+        name, shared = lock.get("name"), lock["shared"] or False
+        if len(lock) != 2 or not isinstance(shared, bool) or not isinstance(name, str) or not name.strip():
+            raise serializers.ValidationError(_('Give a lock’s name, or {"name": "ledger", "shared": true}.'))
+        return {"name": name.strip(), "shared": shared}
+
+    def to_representation(self, value: dict[str, Any]) -> dict[str, Any]:
+        return {"name": value["name"], "shared": value.get("shared", False)}
+
+
+class AfterField(Several):
+    """Routines by name outside, and by id inside."""
+
+    child = serializers.CharField()
+
+    def to_internal_value(self, data: Any) -> list[int]:
+        names = list(dict.fromkeys(super().to_internal_value(data)))
+        # An archived routine counts only where it is named already, so that an answer can be sent back.
+        kept = getattr(self.parent.instance, "after", ())
+        found = Routine.objects.filter(name__in=names).order_by(F("archived_at").asc(nulls_last=True))
+        ids = {routine.name: routine.pk for routine in found if not routine.archived_at or routine.pk in kept}
+        if missing := [name for name in names if name not in ids]:
+            raise serializers.ValidationError(_("There is no routine named “%s”.") % missing[0])
+        return [ids[name] for name in names]
+
+    def to_representation(self, data: Any) -> list[str]:
+        return [self._names[pk] for pk in data]
+
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        return dict(Routine.objects.order_by().values_list("pk", "name"))
+
+
+class PoolField(serializers.CharField):
+    def to_representation(self, value: str) -> Any:
+        return value or None
+
+
+class RoutineFields(StrictModel):
+    """`RoutineFields.read(data)` gives what create_routine takes. `RoutineFields(version).data` is its mirror.
+
+    For edit_routine add `partial=True`, and the latest version as `instance`.
+    """
+
+    parameters = ParametersField(required=False)
+    until = LastTimeField(required=False, allow_null=True)
+    notify = Several(child=serializers.CharField(max_length=320), required=False, max_length=100)
+    after = AfterField(required=False, max_length=1000)
+    locks = Several(child=LockField(), required=False, max_length=100)
+    pool = PoolField(required=False, allow_blank=True, allow_null=True, max_length=200)
+
+    class Meta:
+        model = RoutineVersion
+        fields: tuple[str, ...] = FIELDS
+        extra_kwargs = {"timezone": {"required": False, "allow_blank": True}}
+        validators: list[Any] = []
+
+    def validate_pool(self, name: str | None) -> str:
+        return name or ""
+
+    def validate_locks(self, locks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        if len({lock["name"] for lock in locks}) < len(locks):
+            raise serializers.ValidationError(_("Name each lock once."))
+        return locks

@@ -1,0 +1,91 @@
+"""A task in the API's form."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+from rest_framework import serializers
+
+from checklist.models import AdHoc, Task
+from checklist.reports.waiting import Waiting
+from checklist.states import Flag, State
+from checklist.steps import Position
+from scheddesk.api.fields import ParametersField, TimeField
+
+utc = TimeField().to_representation
+
+
+class AdHocSerializer(serializers.Serializer):
+    run_at = TimeField(allow_null=True)
+    parameters = ParametersField(allow_null=True)
+    version = serializers.IntegerField(allow_null=True)
+    author = serializers.CharField()
+    message = serializers.CharField(allow_blank=True)
+    created_at = TimeField()
+
+
+class TaskSerializer(serializers.Serializer):
+    """One routine at one scheduled time."""
+
+    id = serializers.CharField(help_text="The scheduled time in UTC seconds. Extra tasks add -1, -2.")
+    routine = serializers.IntegerField()
+    routine_name = serializers.CharField()
+    scheduled_for = TimeField()
+    period_start = TimeField()
+    period_end = TimeField()
+    run_at = TimeField()
+    state = serializers.ChoiceField(State.choices)
+    version = serializers.IntegerField()
+    parameters = ParametersField()
+    attempts = serializers.IntegerField()
+    message = serializers.CharField(allow_blank=True)
+    started_at = TimeField(allow_null=True)
+    completed_at = TimeField(allow_null=True)
+    settled_by = serializers.CharField(allow_null=True)
+    event = serializers.IntegerField(allow_null=True, help_text="The id of the event that settled it.")
+    waiting_for = serializers.CharField(allow_null=True, help_text="Why it waits, in plain words.")
+    held = serializers.ChoiceField(
+        Flag.choices, allow_null=True, help_text="Why it needs a person's release."
+    )
+    step = serializers.ListField(
+        child=serializers.CharField(), allow_null=True, help_text="Its place in a chain."
+    )
+    adhoc = AdHocSerializer(allow_null=True)
+
+
+def show_tasks(tasks: Sequence[Task], now: datetime | None = None) -> list[dict[str, Any]]:
+    """What TaskSerializer describes. Going through its fields would double the time for a long list."""
+    now = now or timezone.now()
+    waiting = Waiting(now)
+    ids = {task.adhoc_id for task in tasks if task.adhoc_id}
+    adhocs = AdHoc.objects.select_related("version").in_bulk(ids) if ids else {}
+    shown = []
+    for task in tasks:
+        period_start, period_end = task.period
+        adhoc = adhocs.get(task.adhoc_id)
+        shown.append(
+            {
+                "id": task.task_id,
+                "routine": task.routine_id,
+                "routine_name": task.routine.name,
+                "scheduled_for": utc(task.scheduled_for),
+                "period_start": utc(period_start),
+                "period_end": utc(period_end),
+                "run_at": utc(task.run_at),
+                "state": task.state_at(now).value,
+                "version": task.version.number,
+                "parameters": task.parameters,
+                "attempts": task.attempts,
+                "message": task.message,
+                "started_at": task.started_at and utc(task.started_at),
+                "completed_at": task.completed_at and utc(task.completed_at),
+                "settled_by": task.settled_by,
+                "event": task.event_id,
+                "waiting_for": waiting.reason(task),
+                "held": task.flag,
+                "step": Position(**task.position).names if task.position and not task.is_settled else None,
+                "adhoc": adhoc.as_record() if adhoc else task.adhoc_record,
+            }
+        )
+    return shown

@@ -1,0 +1,186 @@
+"""One task, and the actions on one or many."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from checklist.actions import adhocs, close, reopen
+from checklist.actions.writing import writing
+from checklist.models import Task
+from checklist.reports.tasks import task_at
+from checklist.scopes import Scope
+from checklist.states import OPEN, SETTLED, State
+from routines.definition import zone_named
+from routines.models import Routine
+from scheddesk.accounts.access import actor
+from scheddesk.api import task_bodies as bodies
+from scheddesk.api.fields import CountSerializer, Guarded, Several, Strict
+from scheddesk.api.filters import RoutineIds, WithRange, range_in
+from scheddesk.api.task_fields import TaskSerializer, show_tasks
+
+
+def _closing(function: Callable[..., int]) -> Callable[..., int]:
+    """Closing tasks opens none, so there is nothing to confirm."""
+    return lambda scopes, confirm, **options: function(scopes, **options)
+
+
+def _reschedule(scopes: Sequence[Scope], *, confirm: bool, dry_run: bool, **options: Any) -> int:
+    with writing():
+        count = adhocs.reschedule(scopes, **options)
+        transaction.set_rollback(dry_run)
+    return count
+
+
+@dataclass(frozen=True)
+class Action:
+    function: Callable[..., int]
+    body: type[Guarded]
+    states: Sequence[str]  # among which a bulk request may choose
+    summary: str
+
+
+CLOSABLE = (State.PLANNED, *OPEN)
+ACTIONS = {
+    "reschedule": Action(
+        _reschedule,
+        bodies.RescheduleSerializer,
+        (State.PLANNED, State.WAITING, State.RETRYING, State.FAILED),
+        "Move the task, or give it other parameters or another version. It keeps its period.",
+    ),
+    "cancel": Action(
+        _closing(close.cancel), bodies.CloseSerializer, CLOSABLE, "Cancel the task, stopping it if it runs."
+    ),
+    "mark-done": Action(
+        _closing(close.mark_done), bodies.CloseSerializer, CLOSABLE, "Record that a person did the task."
+    ),
+    "invalidate": Action(
+        reopen.invalidate, bodies.InvalidateSerializer, SETTLED, "Have a settled task run again."
+    ),
+    "retry": Action(
+        reopen.retry,
+        bodies.RetrySerializer,
+        (State.FAILED, State.RETRYING, State.WAITING),
+        "Try a failed task again, with a fresh set of attempts.",
+    ),
+    "release": Action(
+        reopen.release, bodies.ReleaseSerializer, (), "Let a task that is held for a person go ahead."
+    ),
+    "backfill": Action(
+        adhocs.backfill, bodies.BackfillSerializer, (), "Run a due task, though it is outside the window."
+    ),
+}
+
+
+def find_task(routine_id: int, task_id: str) -> Task:
+    if task := task_at(get_object_or_404(Routine, pk=routine_id), task_id):
+        return task
+    raise Http404(_("This routine has no such task."))
+
+
+class TaskView(APIView):
+    @extend_schema(responses=TaskSerializer)
+    def get(self, request: Request, pk: int, task: str) -> Response:
+        """One task, planned or not."""
+        return Response(show_tasks([find_task(pk, task)])[0])
+
+
+def action_view(action: Action) -> Any:
+    class TaskActionView(APIView):
+        @extend_schema(request=action.body, responses=TaskSerializer, description=action.summary)
+        def post(self, request: Request, pk: int, task: str) -> Response:
+            scope = Scope.of(find_task(pk, task))
+            given = action.body.read(request.data)
+            # One transaction, so that the answer shows what was done and not what the scheduler did next.
+            with writing():
+                count = action.function([scope], by=actor(request), **given)
+                return Response(
+                    {"count": count} if given["dry_run"] else show_tasks([find_task(pk, task)])[0]
+                )
+
+    return TaskActionView.as_view()
+
+
+class ChosenTaskSerializer(Strict):
+    routine = serializers.IntegerField(min_value=1, max_value=2**62)
+    id = serializers.CharField(max_length=30)
+
+
+class BulkSerializer(
+    WithRange, bodies.InvalidateSerializer, bodies.RescheduleSerializer, bodies.ReleaseSerializer
+):
+    action = serializers.ChoiceField(list(ACTIONS))
+    routines = RoutineIds(required=False, allow_empty=False)
+    tasks = ChosenTaskSerializer(
+        many=True,
+        required=False,
+        allow_empty=False,
+        max_length=1000,
+        help_text="Instead of `routines` and a range.",
+    )
+    states = Several(child=serializers.ChoiceField(State.choices), required=False)
+    version = bodies.VersionsField(required=False)
+
+
+class BulkView(APIView):
+    @extend_schema(request=BulkSerializer, responses=CountSerializer)
+    def post(self, request: Request) -> Response:
+        """Act on a range of some routines' tasks, or on a selection: all of them or none."""
+        given = BulkSerializer.read(request.data)
+        action = ACTIONS[given.pop("action")]
+        scopes = _chosen(given) if "tasks" in given else _ranges(given)
+        states = given.pop("states", None)
+        options = {
+            name: value for name, value in given.items() if name not in ("routines", "tasks", "from", "to")
+        }
+        if extra := options.keys() - action.body().fields.keys():
+            raise serializers.ValidationError(
+                {name: [_("This action does not take this.")] for name in extra}
+            )
+        if states:
+            if wrong := [state for state in states if state not in action.states]:
+                raise _refusal("states", _("This action cannot be limited to tasks that are %s.") % wrong[0])
+            options["states"] = states
+        return Response({"count": action.function(scopes, by=actor(request), **options)})
+
+
+def _refusal(field: str, message: str) -> serializers.ValidationError:
+    return serializers.ValidationError({field: [message]})
+
+
+def _ranges(given: dict[str, Any]) -> list[Scope]:
+    """A scope for each zone, since a time without an offset is in the routine's."""
+    if "routines" not in given:
+        raise _refusal("routines", _("Give the ids of the routines, or `tasks`."))
+    version = given.get("version")
+    if isinstance(version, dict) and (strangers := version.keys() - given["routines"].keys()):
+        raise _refusal("version", _("Routine %s is not among `routines`.") % min(strangers))
+    by_zone = defaultdict(list)
+    for pk, zone in given["routines"].items():
+        by_zone[zone].append(pk)
+    ranges = {zone: range_in(zone_named(zone), given) for zone in by_zone}
+    return [
+        Scope(routine_ids=tuple(by_zone[zone]), start=start, end=end) for zone, (start, end) in ranges.items()
+    ]
+
+
+def _chosen(given: dict[str, Any]) -> list[Scope]:
+    if given.keys() & {"routines", "from", "to"}:
+        raise _refusal("tasks", _("Give either `tasks`, or `routines` with a range."))
+    routines = Routine.objects.in_bulk({item["routine"] for item in given["tasks"]})
+    scopes = []
+    for item in given["tasks"]:
+        if not (task := item["routine"] in routines and task_at(routines[item["routine"]], item["id"])):
+            raise _refusal("tasks", _("Routine %(routine)s has no task %(id)s.") % item)
+        scopes.append(Scope.of(task))
+    return scopes

@@ -32,6 +32,7 @@ def preview(
     after: datetime | None = None,
     count: int = 5,
     editing: Routine | None = None,
+    effective_from: datetime | None = None,
 ) -> Preview:
     """The description and next times for routine `fields`: of a new routine, or of an edit made now."""
     earlier = list(timeline_of(editing).versions.values()) if editing else []
@@ -41,6 +42,8 @@ def preview(
         zone = draft_timing({**fields, "schedule": "manual"}, previous, now).zone
         now = in_zone(after, zone, "after")
     version = draft_timing(fields, previous, now)
+    if previous and effective_from:
+        version.effective_from = max(version.effective_from, effective_from)
     timeline = Timeline([*earlier, version])
     coming = (instant for _, part in timeline.ranges(seconds(now) + 1, LATEST) for instant in part)
     return Preview(

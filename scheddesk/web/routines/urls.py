@@ -1,11 +1,21 @@
 from django.urls import path
-from django.views.generic import TemplateView
 
-page = TemplateView.as_view(template_name="scheddesk/base.html")
+from scheddesk.web.routines import commands, dialogs, editing, listing, views
 
 urlpatterns = [
-    path("routines/", page, name="routines"),
-    path("routines/new/", page, name="routine-new"),
-    path("routines/<int:pk>/", page, name="routine"),
-    path("routines/<int:pk>/edit/", page, name="routine-edit"),
+    path("routines/", listing.routines, name="routines"),
+    path("routines/new/", editing.new, name="routine-new"),
+    path("routines/new/preview/", editing.preview_times, name="routine-preview"),
+    path("routines/new/parameters/", editing.parameters, name="routine-parameters"),
+    path("routines/new/command/", commands.define, name="routine-command"),
+    path("routines/resume/", dialogs.resume_routines, name="routines-resume"),
+    path("routines/<int:pk>/", views.routine, name="routine"),
+    path("routines/<int:pk>/versions/", views.versions, name="routine-versions"),
+    path("routines/<int:pk>/edit/", editing.edit, name="routine-edit"),
+    path("routines/<int:pk>/edit/preview/", editing.preview_times, name="routine-preview"),
+    path("routines/<int:pk>/edit/parameters/", editing.parameters, name="routine-parameters"),
+    path("routines/<int:pk>/run/", dialogs.run, name="routine-run"),
+    path("routines/<int:pk>/pause/", dialogs.pause_routine, name="routine-pause"),
+    path("routines/<int:pk>/archive/", dialogs.archive_routine, name="routine-archive"),
+    path("routines/<int:pk>/unarchive/", dialogs.unarchive_routine, name="routine-unarchive"),
 ]

@@ -1,9 +1,10 @@
 from django.urls import path
-from django.views.generic import TemplateView
 
-page = TemplateView.as_view(template_name="scheddesk/base.html")
+from scheddesk.web.tasks import dialog, views
 
 urlpatterns = [
-    path("routines/<int:routine_id>/tasks/<slug:task_id>/", page, name="task"),
-    path("tasks/<slug:action>/", page, name="task-action"),
+    path("routines/<int:routine_id>/tasks/<slug:task_id>/", views.task, name="task"),
+    path("tasks/<slug:action>/", dialog.act, name="task-action"),
+    path("runs/<int:pk>/output/", views.output, name="run-output"),
+    path("runs/<int:pk>/files/<path:name>", views.file, name="run-file"),
 ]

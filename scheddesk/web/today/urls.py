@@ -1,6 +1,8 @@
 from django.urls import path
-from django.views.generic import TemplateView
 
-page = TemplateView.as_view(template_name="scheddesk/base.html")
+from scheddesk.web.today import views
 
-urlpatterns = [path("", page, name="today")]
+urlpatterns = [
+    path("", views.today, name="today"),
+    path("scheduler/resume/", views.resume_scheduler, name="resume-scheduler"),
+]

@@ -1,0 +1,105 @@
+"""The tasks behind each thing that needs a person."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+
+from django.db.models import Q
+
+from checklist.models import Outage, Run, Task
+from checklist.reports.attention import FAILED, Need
+from checklist.scopes import Scope
+from checklist.states import Flag, State
+from routines.models import Routine
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explained:
+    need: Need
+    routine: Routine
+    task: Task | None  # the latest of its tasks
+    run: Run | None  # that task's latest
+    outage: Outage | None  # in which its first task was missed
+    holds_up: list[str]  # the routines that wait for one of its tasks
+
+
+def reason_of(task: Task) -> str | None:
+    return FAILED if task.state == State.FAILED else task.flag
+
+
+def _having(reason: str) -> Q:
+    return Q(state=State.FAILED) if reason == FAILED else Q(flag=reason)
+
+
+def explain(needs: Sequence[Need]) -> list[Explained]:
+    """In a fixed number of queries."""
+    routines = Routine.objects.in_bulk({need.routine_id for need in needs})
+    latest = Q(pk=None)
+    for need in needs:
+        if need.last:
+            latest |= Q(
+                _having(need.reason),
+                routine=need.routine_id,
+                scheduled_for__gte=need.first,
+                last_for=need.last,
+            )
+    tasks = {(task.routine_id, reason_of(task)): task for task in Task.objects.filter(latest)}
+    runs = {run.task_id: run for run in Run.objects.filter(task__in=[task.pk for task in tasks.values()])}
+    missed = [need.first for need in needs if need.reason == Flag.MISSED and need.first]
+    outages = list(Outage.objects.filter(end__gt=min(missed)).order_by("end")) if missed else []
+    waiting = defaultdict(list)
+    dependents = Task.objects.filter(waits_for__in=list(routines)).order_by()
+    for input_id, name, previous, at in dependents.values_list(
+        "waits_for", "routine__name", "previous_for", "last_for"
+    ):
+        waiting[input_id].append((name, previous, at))
+
+    def holds_up(need: Need) -> list[str]:
+        if not need.first or not need.last or need.reason == Flag.CLOCK_AHEAD:
+            return []
+        rows = waiting[need.routine_id]
+        return sorted({name for name, previous, at in rows if previous < need.last and need.first <= at})
+
+    def outage_at(at: datetime | None) -> Outage | None:
+        return next((outage for outage in outages if at and outage.end > at), None)
+
+    return [
+        Explained(
+            need=need,
+            routine=routines[need.routine_id],
+            task=(task := tasks.get((need.routine_id, need.reason))),
+            run=runs.get(task.pk) if task else None,
+            outage=outage_at(need.first),
+            holds_up=holds_up(need),
+        )
+        for need in needs
+    ]
+
+
+def narrow(scopes: Sequence[Scope], reason: str) -> list[Scope]:
+    """Scopes for the tasks that need a person for `reason`, without others that the remedy would hit."""
+    # Any settled task could be hit by the remedy for one that ran early, so those are never joined.
+    joins = reason != Flag.CLOCK_AHEAD
+    narrowed = []
+    for scope in scopes:
+        rows = Task.objects.filter(routine__in=scope.routine_ids)
+        if scope.start:
+            rows = rows.filter(last_for__gte=scope.start)
+        if scope.end:
+            rows = rows.filter(scheduled_for__lte=scope.end)
+        if scope.number is not None:
+            rows = rows.filter(number=scope.number)
+        near = {*rows.filter(flag__isnull=False), *(rows.open() if joins else ())}
+        ordered = sorted(near, key=lambda task: (task.routine_id, task.scheduled_for, task.number))
+        for (routine_id, wanted, _), group in groupby(
+            ordered, lambda task: (task.routine_id, reason_of(task) == reason, joins or task.pk)
+        ):
+            if wanted:
+                first, *rest = tasks = list(group)
+                start = max(filter(None, (first.scheduled_for, scope.start)))
+                end = min(filter(None, (max(task.last_for for task in tasks), scope.end)))
+                number = first.number if start == end and not rest else None
+                narrowed.append(Scope(routine_ids=(routine_id,), start=start, end=end, number=number))
+    return narrowed

@@ -1,0 +1,175 @@
+"""How the day is going: what is late, running, waiting, done and still to come."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import ExpressionWrapper, F, Max, Min, Q, Sum
+from django.db.models.functions import Coalesce
+
+from checklist.models import Run, Task, Window
+from checklist.models.task import TaskQuerySet
+from checklist.states import QUEUED, State
+from checklist.times import Times, seconds
+from routines.models import Routine
+from routines.models.fields import InstantField
+from routines.timeline import timelines
+
+# Grouping by the bare column would tempt SQLite to walk every routine's whole history in its order.
+_ROUTINE = F("routine") + 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pile:
+    """Some tasks of one routine, and the one that stands for them."""
+
+    task: Task
+    count: int
+
+    @property
+    def took(self) -> timedelta | None:
+        task = self.task
+        if task.state == State.SUCCEEDED and task.started_at and task.completed_at:
+            return task.completed_at - task.started_at
+        return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Piles:
+    shown: list[Pile]
+    routine_ids: set[int]  # of all, shown or not
+    count: int  # of all their tasks
+
+    @property
+    def more(self) -> int:
+        return len(self.routine_ids) - len(self.shown)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    task: Task
+    run: Run | None  # none between two steps of a chain
+    caught_up: int  # tasks that this one queued behind
+    behind: int  # due tasks that queue behind it
+    time_left: timedelta | None  # for all of them, at the pace so far
+
+    @property
+    def place(self) -> int:
+        return self.caught_up + 1
+
+    @property
+    def of(self) -> int:
+        return self.place + self.behind
+
+
+def _runs_by_itself(now: datetime) -> Q:
+    in_window = Q(scheduled_for__gte=Window.current(now).start) | Q(adhoc__isnull=False) | Q(attempts__gt=0)
+    return Q(in_window, routine__paused_at=None) | Q(requested=True)
+
+
+def _piles(rows: TaskQuerySet, column: str, limit: int, *, latest: bool = False) -> Piles:
+    """By routine, in the order of `column`, whose first or latest task stands for each."""
+    grouped = rows.values(of=_ROUTINE).annotate(total=Sum("count"), at=(Max if latest else Min)(column))
+    groups = sorted(grouped, key=lambda group: (group["at"], group["of"]), reverse=latest)
+    wanted = rows.alias(of=_ROUTINE).filter(
+        _any(Q(of=group["of"], **{column: group["at"]}) for group in groups[:limit])
+    )
+    tasks = {task.routine_id: task for task in wanted.select_related("routine")}
+    return Piles(
+        shown=[
+            Pile(task=tasks[group["of"]], count=group["total"])
+            for group in groups[:limit]
+            if group["of"] in tasks
+        ],
+        routine_ids={group["of"] for group in groups},
+        count=sum(group["total"] for group in groups),
+    )
+
+
+def _any(conditions: Iterable[Q]) -> Q:
+    return Q(Q(pk=None), *conditions, _connector=Q.OR)
+
+
+def done_since(start: datetime, limit: int) -> Piles:
+    rows = Task.objects.filter(completed_at__gte=start, folded=False)
+    return _piles(
+        rows.exclude(state__in=[State.CANCELLED, State.NOT_NEEDED]), "completed_at", limit, latest=True
+    )
+
+
+def waiting(now: datetime, limit: int, *, but: Collection[int]) -> Piles:
+    """Tasks that are due or to be retried and need nobody, except those of the routines in `but`."""
+    due = Q(run_at__lte=now) | Q(state=State.RETRYING)
+    rows = Task.objects.filter(due, _runs_by_itself(now), state__in=QUEUED, flag=None, lead=None)
+    return _piles(rows.exclude(routine__in=but), "scheduled_for", limit)
+
+
+def late(now: datetime, limit: int) -> Piles:
+    """Open tasks past their `due_within` that need nobody, unless they were done once already."""
+    late_at = Coalesce("adhoc__run_at", "scheduled_for") + F("governed_by__due_within")
+    rows = Task.objects.alias(late_at=ExpressionWrapper(late_at, InstantField())).filter(
+        _runs_by_itself(now),
+        state__in=[*QUEUED, State.RUNNING],
+        flag=None,
+        invalidations=0,
+        scheduled_for__gte=Window.current(now).start,
+        late_at__lt=now,
+    )
+    in_time: Counter[int] = Counter()  # the later tasks of a span whose first is late
+    spans = rows.filter(count__gt=1).values_list("routine", "span", "governed_by__due_within")
+    for routine_id, span, due_within in spans:
+        in_time[routine_id] += len(Times.loads(span or "").split(now.timestamp() - (due_within or 0))[1])
+    piles = _piles(rows, "scheduled_for", limit)
+    shown = [replace(pile, count=pile.count - in_time[pile.task.routine_id]) for pile in piles.shown]
+    return replace(piles, shown=shown, count=piles.count - in_time.total())
+
+
+def running(now: datetime, limit: int) -> tuple[list[Running], set[int], int]:
+    """The longest running, the routines of all, and how many there are."""
+    tasks = list(
+        Task.objects.filter(state=State.RUNNING).select_related("routine").order_by("started_at", "pk")
+    )
+    shown = tasks[:limit]
+    runs = {run.task_id: run for run in Run.objects.filter(task__in=shown, busy=True)}
+    queue = Task.objects.filter(
+        _runs_by_itself(now), state=State.WAITING, run_at__lte=now, flag=None, lead=None
+    )
+    behind = dict(queue.values_list(_ROUTINE).annotate(Sum("count")))
+    ahead = _any(
+        Q(of=task.routine_id, scheduled_for__lt=task.scheduled_for, completed_at__gt=task.run_at)
+        for task in shown
+    )
+    recent = Task.objects.filter(completed_at__gt=now - timedelta(days=1)).annotate(of=_ROUTINE)
+    pace = {
+        row["of"]: row
+        for row in recent.filter(ahead).values("of").annotate(n=Sum("count"), since=Min("started_at"))
+    }
+    found = [
+        _running(task, runs.get(task.pk), pace.get(task.routine_id), behind.get(task.routine_id, 0))
+        for task in shown
+    ]
+    return found, {task.routine_id for task in tasks}, len(tasks)
+
+
+def _running(task: Task, run: Run | None, pace: dict[str, Any] | None, behind: int) -> Running:
+    time_left = None
+    if pace and pace["since"] and task.started_at:
+        time_left = (task.started_at - pace["since"]) / pace["n"] * (behind + 1)
+    return Running(task=task, run=run, caught_up=pace["n"] if pace else 0, behind=behind, time_left=time_left)
+
+
+def count_to_come(now: datetime, end: datetime) -> int:
+    """Tasks that will start after `now` and before `end`."""
+    routines = Routine.objects.filter(paused_at=None, archived_at=None, next_due_at__lt=end).order_by()
+    found = timelines(routines.values_list("pk", "revision"))
+    scheduled = sum(timeline.count(seconds(now) + 1, seconds(end)) for timeline in found.values())
+    unpaused = Q(routine__paused_at=None, routine__archived_at=None)
+    touched = Task.objects.filter(
+        unpaused, scheduled_for__gt=now, scheduled_for__lt=end, number=0, off_schedule=False
+    )
+    stored = Task.objects.filter(
+        unpaused | Q(requested=True), state=State.WAITING, run_at__gt=now, run_at__lt=end
+    )
+    return scheduled - touched.total() + stored.total()

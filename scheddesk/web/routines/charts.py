@@ -1,0 +1,83 @@
+"""A routine's year as a heat map, and its run times as bars."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from itertools import starmap
+from statistics import median
+
+from django.utils import timezone
+from django.utils.dates import MONTHS, MONTHS_3
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+from checklist.models import Run
+from checklist.reports.overview import recent_runs
+from checklist.reports.question import LABELS, OUTSIDE, Question
+from checklist.reports.tally import WORST_FIRST, Tally, tally
+from checklist.times import moment, seconds
+from routines.models import Routine
+from scheddesk.web import words
+
+WEEKS = 53
+RUNS = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatMap:
+    months: list[str]  # one for each week, and empty unless a month begins in it
+    days: SafeString  # week by week; a template takes ten times as long over them
+    totals: list[tuple[str, str, int]]  # each state with its label
+    due: int
+    done: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunTimes:
+    bars: list[tuple[Run, str, str]]  # with its height as a percentage, and its title
+    longest: float
+    usual: float
+    latest: Run
+
+
+def heat_map(routine: Routine, now: datetime) -> HeatMap:
+    today = timezone.localdate(now)
+    first = today - timedelta(days=today.weekday(), weeks=WEEKS - 1)
+    *days, tomorrow = (first + timedelta(days=n) for n in range((today - first).days + 2))
+    zone = timezone.get_current_timezone()
+    edges = [seconds(datetime.combine(day, time(), zone)) for day in (*days, tomorrow)]
+    found = tally(Question(routine_ids=[routine.pk], start=moment(edges[0]), end=now, now=now), edges)
+    whole = Tally.sum(found.values())
+    labels = {state: str(LABELS[state]).lower() for state in WORST_FIRST}
+    names = {month: str(name) for month, name in MONTHS.items()}
+
+    def square(index: int, day: date) -> str:
+        if not (part := found.get((routine.pk, index))):
+            return "<i></i>"
+        counts = ", ".join(f"{count:,} {labels[state]}" for state, count in part.states.items())
+        title = escape(f"{day.day} {names[day.month]} {day.year}: {counts}")
+        return f'<i class="heat-{part.worst}" title="{title}" data-day="{day}"></i>'
+
+    return HeatMap(
+        months=[str(MONTHS_3[monday.month]).title() if monday.day <= 7 else "" for monday in days[::7]],
+        days=mark_safe("".join(starmap(square, enumerate(days)))),
+        totals=[(state, labels[state], whole.of(state)) for state in WORST_FIRST if whole.of(state)],
+        due=whole.due - whole.of(OUTSIDE),
+        done=whole.done,
+    )
+
+
+def run_times(routine: Routine, now: datetime) -> RunTimes | None:
+    runs = recent_runs(routine, RUNS)
+    if not runs:
+        return None
+    lengths = [max(0.0, ((run.finished_at or now) - run.started_at).total_seconds()) for run in runs]
+    longest = max(lengths)
+    bars = [
+        (
+            run,
+            f"{100 * length / (longest or 1):.1f}",
+            f"{words.when(run.started_at, now)}: {words.duration(length)}",
+        )
+        for run, length in zip(runs, lengths, strict=True)
+    ]
+    return RunTimes(bars=bars, longest=longest, usual=median(lengths), latest=runs[-1])

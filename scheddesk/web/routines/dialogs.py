@@ -1,0 +1,151 @@
+"""Running a routine now, pausing, resuming and archiving it."""
+
+from django import forms
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+
+from checklist.actions.adhocs import run_now
+from checklist.actions.pause import pause, resume
+from checklist.actions.routines import archive, unarchive
+from checklist.actions.writing import LONGEST_MESSAGE
+from checklist.dependents import dependents_by_input
+from checklist.reports.tasks import computed_rows
+from checklist.states import State
+from checklist.times import seconds
+from routines.models import Missed, Routine
+from routines.timeline import timeline_of
+from scheddesk.accounts.access import actor, requires
+from scheddesk.accounts.roles import Role
+from scheddesk.web import words
+from scheddesk.web.dialogs import done, posted, show_errors
+from scheddesk.web.routines.fields import MomentField
+from scheddesk.web.routines.parameters import Parameters
+from scheddesk.web.routines.runs import Runs
+
+
+class MessageForm(forms.Form):
+    message = forms.CharField(
+        label=gettext_lazy("Message"),
+        required=False,
+        max_length=LONGEST_MESSAGE,
+        help_text=gettext_lazy("Optional. It is kept with your name."),
+    )
+
+
+class RunForm(MessageForm):
+    run_at = MomentField(label=gettext_lazy("Run it at"), required=False)
+
+
+class PauseForm(MessageForm):
+    until = MomentField(
+        label=gettext_lazy("Until"),
+        required=False,
+        help_text=gettext_lazy("Leave it empty to pause until someone resumes it."),
+    )
+    missed = forms.ChoiceField(
+        label=gettext_lazy("When that time comes, what about the tasks it missed?"),
+        required=False,
+        choices=Missed.choices,
+        widget=forms.RadioSelect,
+    )
+    field_order = ["until", "missed", "message"]
+
+
+class ResumeForm(forms.Form):
+    missed = forms.ChoiceField(
+        label=gettext_lazy("What should become of them?"),
+        required=False,
+        choices=[
+            (Missed.RUN, gettext_lazy("Run them")),
+            (Missed.SKIP, gettext_lazy("Skip them: they are recorded as cancelled")),
+        ],
+        widget=forms.RadioSelect,
+    )
+
+
+@requires(Role.OPERATOR)
+def run(request: HttpRequest, pk: int) -> HttpResponse:
+    routine, now = get_object_or_404(Routine, pk=pk), timezone.now()
+    version = timeline_of(routine).version_at(max(seconds(now), seconds(routine.planned_until)))
+    form, runs = RunForm(posted(request)), Runs.of(version.module, version.parameters)
+    parameters = Parameters(runs, version.parameters, posted(request), runs.value)
+    if form.is_valid() and parameters.is_valid():
+        with show_errors(form):
+            own = parameters.changes(version.parameters) or None
+            task = run_now(routine, parameters=own, **form.cleaned_data, by=actor(request))
+            page = reverse("task", args=[pk, task.task_id])
+            if task.run_at > timezone.now():
+                return done(request, _("It will run on %s.") % words.when(task.run_at, now), page)
+            return done(request, _("Asked for “%s” to run now.") % routine, page, leave=True)
+    return render(
+        request, "scheddesk/routines/run.html", {"routine": routine, "form": form, "parameters": parameters}
+    )
+
+
+@requires(Role.OPERATOR)
+def pause_routine(request: HttpRequest, pk: int) -> HttpResponse:
+    routine = get_object_or_404(Routine, pk=pk)
+    form = PauseForm(posted(request), initial={"until": routine.paused_until, "missed": routine.on_resume})
+    if form.is_valid():
+        with show_errors(form):
+            pause(routine, **form.cleaned_data, by=actor(request))
+            return done(request, _("Paused “%s”.") % routine, reverse("routine", args=[pk]))
+    return render(request, "scheddesk/routines/pause.html", {"routine": routine, "form": form})
+
+
+@requires(Role.OPERATOR)
+def resume_routines(request: HttpRequest) -> HttpResponse:
+    ids = [text for text in request.GET.getlist("routine") if text.isdecimal() and len(text) < 10]
+    routines = list(Routine.objects.filter(pk__in=ids, paused_at__isnull=False))
+    form, missed = ResumeForm(posted(request)), 0
+    if routines and form.is_valid():
+        with show_errors(form):
+            # The dialog has shown the count, and the choice is the confirmation.
+            missed = resume(routines, missed=form.cleaned_data["missed"], confirm=True, by=actor(request))
+            return done(request, _resumed(routines, missed, form.cleaned_data["missed"]), "routines")
+    if routines:
+        missed = resume(routines, dry_run=True, by=actor(request))
+    return render(
+        request, "scheddesk/routines/resume.html", {"routines": routines, "missed": missed, "form": form}
+    )
+
+
+def _resumed(routines: list[Routine], missed: int, choice: str) -> str:
+    said = (
+        _("Resumed “%s”.") % routines[0] if len(routines) == 1 else _("Resumed %d routines.") % len(routines)
+    )
+    if not missed:
+        return said
+    if choice == Missed.SKIP:
+        rest = ngettext("Skipped %s missed task.", "Skipped %s missed tasks.", missed)
+    else:
+        rest = ngettext("Catching up on %s missed task.", "Catching up on %s missed tasks.", missed)
+    return f"{said} {rest % f'{missed:,}'}"
+
+
+@requires(Role.OPERATOR)
+def archive_routine(request: HttpRequest, pk: int) -> HttpResponse:
+    routine, form = get_object_or_404(Routine, pk=pk), forms.Form(posted(request))
+    if form.is_valid():
+        with show_errors(form):
+            archive(routine, by=actor(request))
+            return done(request, _("Archived “%s”.") % routine, reverse("routine", args=[pk]))
+    idle = routine.tasks.open().exclude(Q(state=State.RUNNING) | Q(lead__state=State.RUNNING)).total()
+    idle += sum(row.count for row in computed_rows([routine], None, timezone.now()))
+    context = {"routine": routine, "form": form, "idle": idle, "dependents": dependents_by_input()[pk]}
+    return render(request, "scheddesk/routines/archive.html", context)
+
+
+@requires(Role.OPERATOR)
+def unarchive_routine(request: HttpRequest, pk: int) -> HttpResponse:
+    routine, form = get_object_or_404(Routine, pk=pk), forms.Form(posted(request))
+    if form.is_valid():
+        with show_errors(form):
+            unarchive(routine, by=actor(request))
+            return done(request, _("Brought “%s” back.") % routine, reverse("routine", args=[pk]))
+    return render(request, "scheddesk/routines/unarchive.html", {"routine": routine, "form": form})

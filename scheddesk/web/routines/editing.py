@@ -1,0 +1,197 @@
+"""Making and editing a routine, with the parts of the form that follow what is typed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from checklist.actions.adhocs import backfill
+from checklist.actions.reopen import retry
+from checklist.actions.routines import create_routine, edit_routine
+from checklist.actions.selection import go_ahead
+from checklist.actions.writing import writing
+from checklist.errors import ConfirmNeededError
+from checklist.models import Window
+from checklist.reports.attention import FAILED
+from checklist.reports.needs import narrow
+from checklist.reports.preview import preview
+from checklist.reports.tasks import computed_rows, task_at
+from checklist.scopes import Scope
+from checklist.states import State
+from routines.models import Routine, RoutineVersion
+from routines.timeline import timeline_of
+from scheddesk.accounts.access import actor, requires
+from scheddesk.accounts.roles import Role
+from scheddesk.web.dialogs import posted, show_errors
+from scheddesk.web.routines.form import TIMING, EditRoutineForm, NewRoutineForm, RoutineForm
+from scheddesk.web.routines.listing import folders
+from scheddesk.web.routines.pickers import pickers
+from scheddesk.web.routines.wording import Wording
+
+
+@requires(Role.OPERATOR)
+def new(request: HttpRequest) -> HttpResponse:
+    form, flood = NewRoutineForm(posted(request), RoutineVersion()), 0
+    if _is_valid(form):
+        with _show_errors(form):
+            try:
+                routine, started = _create(form, actor(request))
+                said = (
+                    ngettext("%s task starts now.", "%s tasks start now.", started) % f"{started:,}"
+                    if started
+                    else ""
+                )
+                messages.success(request, f"{_('Saved “%s”.') % routine} {said}".strip())
+                return redirect("routine", routine.pk)
+            except ConfirmNeededError as error:
+                flood = error.count
+    return _page(request, form, None, flood=flood)
+
+
+def _create(form: RoutineForm, by: str) -> tuple[Routine, int]:
+    """With its backfill, both or neither. Gives how many tasks start."""
+    typed = form.cleaned_data
+    with writing() as now:
+        created = create_routine(form.changes(), by=by, paused=typed["paused"], confirm=True, now=now)
+        started = 0 if typed["paused"] else created.due
+        if typed["backfill"] and created.outside_window:
+            end = Window.current(now).start - timedelta(seconds=1)
+            scope = Scope(routine_ids=(created.routine.pk,), start=created.routine.version.first_run, end=end)
+            started += backfill([scope], by=by, confirm=True, now=now)
+        go_ahead(started, confirm=typed["confirm"], dry_run=False)
+        return created.routine, started
+
+
+@requires(Role.OPERATOR)
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    """`?task=` comes from a failed task, which is then tried again with the mended routine."""
+    routine = get_object_or_404(Routine, pk=pk)
+    if routine.archived_at:
+        messages.warning(request, _("This routine is archived. Bring it back to edit it."))
+        return redirect("routine", pk)
+    task, latest = task_at(routine, request.GET.get("task", "")), timeline_of(routine).latest
+    form = _edit_form(
+        request, routine, dict.fromkeys(["apply_to_open_tasks", "retry_failed"], task is not None)
+    )
+    # After being told of someone else's version, a person has seen a later one than they began from.
+    overtaken = form.is_bound and request.POST.get("seen_version") != str(latest.number)
+    if _is_valid(form) and not overtaken:
+        with _show_errors(form):
+            messages.success(request, _save(form, routine, latest, actor(request)))
+            return redirect("task", pk, task.task_id) if task else redirect("routine", pk)
+    open_tasks = routine.tasks.open().filter(scheduled_for__lt=routine.planned_until)
+    unplanned = sum(row.count for row in computed_rows([routine], None, timezone.now()))
+    return _page(
+        request,
+        form,
+        routine,
+        latest=latest,
+        theirs=Wording().differences(form.base, latest) if latest.number != form.base.number else None,
+        open_count=open_tasks.total() + unplanned,
+        failed_count=routine.tasks.filter(state=State.FAILED, completed_at=None).total(),
+    )
+
+
+def _edit_form(
+    request: HttpRequest, routine: Routine, initial: dict[str, Any] | None = None
+) -> EditRoutineForm:
+    timeline, began_from = timeline_of(routine), request.POST.get("base_version")
+    base = next(
+        (each for each in timeline.versions.values() if str(each.number) == began_from), timeline.latest
+    )
+    return EditRoutineForm(posted(request), base, initial)
+
+
+def _save(form: RoutineForm, routine: Routine, latest: RoutineVersion, by: str) -> str:
+    typed = form.cleaned_data
+    options = {name: typed[name] for name in ("note", "effective_from", "apply_to_open_tasks")}
+    with writing():
+        saved = edit_routine(
+            routine, form.changes(latest), base_version=latest.number, by=by, **options
+        ).version
+        said = (
+            _("Nothing was changed.")
+            if saved.number == latest.number
+            else _("Saved version %d.") % saved.number
+        )
+        if typed["retry_failed"] and (failed := narrow([Scope(routine_ids=(routine.pk,))], FAILED)):
+            # The form has shown how many there are.
+            count = retry(
+                failed, by=by, version=None if typed["apply_to_open_tasks"] else "latest", confirm=True
+            )
+            said += " " + ngettext("Trying %s task again.", "Trying %s tasks again.", count) % f"{count:,}"
+        return said
+
+
+def _is_valid(form: RoutineForm) -> bool:
+    return all([form.is_valid(), form.parameters.is_valid()])
+
+
+@contextmanager
+def _show_errors(form: RoutineForm) -> Iterator[None]:
+    """An action knows the module and its parameters by other names than the form."""
+    with show_errors(form):
+        try:
+            yield
+        except ValidationError as error:
+            errors = error.update_error_dict({})
+            about_runs = [*errors.pop("module", []), *errors.pop("parameters", [])]
+            raise ValidationError(errors | ({"runs": about_runs} if about_runs else {})) from None
+
+
+def _page(request: HttpRequest, form: RoutineForm, routine: Routine | None, **context: Any) -> HttpResponse:
+    context |= {"form": form, "routine": routine, "parameters": form.parameters, "folders": folders()}
+    context |= pickers() | _preview(form, routine)
+    return render(request, "scheddesk/routines/form.html", context)
+
+
+def _form(request: HttpRequest, pk: int | None) -> tuple[RoutineForm, Routine | None]:
+    if pk is None:
+        return NewRoutineForm(request.POST, RoutineVersion()), None
+    routine = get_object_or_404(Routine, pk=pk)
+    return _edit_form(request, routine), routine
+
+
+@require_POST
+def parameters(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    form, _routine = _form(request, pk)
+    return render(request, "scheddesk/routines/parameters.html", {"parameters": form.parameters})
+
+
+@require_POST
+def preview_times(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    form, routine = _form(request, pk)
+    return render(
+        request,
+        "scheddesk/routines/preview.html",
+        {"form": form, "routine": routine, **_preview(form, routine)},
+    )
+
+
+def _preview(form: RoutineForm, routine: Routine | None) -> dict[str, Any]:
+    if not (form["schedule"].value() or "").strip():
+        return {}
+    now, typed = timezone.now(), {}
+    if form.is_bound:
+        form.is_valid()
+        typed = form.cleaned_data
+        if problems := [
+            f"{form[name].label}: {error}" for name in TIMING for error in form.errors.get(name, ())
+        ]:
+            return {"problems": problems}
+    try:
+        fields = form.changes(only=TIMING) if form.is_bound else {}
+        found = preview(fields, now, editing=routine, effective_from=typed.get("effective_from"))
+    except ValidationError as error:
+        return {"problems": error.messages}
+    due, outside = (0, 0) if routine else found.opening_counts(now)
+    return {"preview": found, "due": 0 if typed.get("paused") else due, "outside": outside}

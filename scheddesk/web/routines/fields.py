@@ -1,0 +1,96 @@
+"""Form fields for times, durations and long lists."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.forms.utils import flatatt
+from django.utils.dateparse import parse_datetime
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext_lazy as _
+
+UNITS = {"week": 7 * 86400, "day": 86400, "hour": 3600, "minute": 60, "second": 1}
+SPELLINGS = {
+    spelling: size
+    for unit, size in UNITS.items()
+    for spelling in (
+        unit,
+        f"{unit}s",
+        unit[0],
+        *{"hour": ("hr", "hrs"), "minute": ("min", "mins"), "second": ("sec", "secs")}.get(unit, ()),
+    )
+}
+AMOUNT = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?)\s*([a-z]+)(?:[\s,]|and)*")
+
+
+class MomentField(forms.DateTimeField):
+    """A time in the reader's zone."""
+
+    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+
+    def validate(self, value: datetime | None) -> None:
+        super().validate(value)
+        if value and not 1970 <= value.year < 2200:
+            raise forms.ValidationError(_("Give a time from 1970 to 2199."))
+
+
+class WallClockField(MomentField):
+    """A time without a zone, which an action reads in the routine's."""
+
+    def to_python(self, value: Any) -> datetime | None:
+        try:
+            if moment := parse_datetime(value or ""):
+                return moment
+        except ValueError:
+            pass
+        if value:
+            raise forms.ValidationError(self.error_messages["invalid"])
+        return None
+
+
+class DayField(forms.DateField):
+    widget = forms.DateInput({"type": "date", "min": "1970-01-02", "max": "2199-12-30"}, "%Y-%m-%d")
+    input_formats = ["%Y-%m-%d"]
+
+    def validate(self, value: Any) -> None:
+        super().validate(value)
+        if value and not 1970 <= value.year < 2200:
+            raise forms.ValidationError(_("Give a day from 1970 to 2199."))
+
+
+class LengthField(forms.Field):
+    """Seconds, written as "6 hours" or "1 hour 30 minutes"."""
+
+    default_error_messages = {
+        "invalid": _("Give a number and a unit, such as 90 seconds, 20 minutes or 2 days.")
+    }
+
+    def to_python(self, value: Any) -> int | None:
+        text = (value or "").strip().lower()
+        if text in ("", "0"):
+            return 0 if text else None
+        amounts = AMOUNT.findall(text[:100])
+        if len(text) > 100 or AMOUNT.sub("", text) or any(unit not in SPELLINGS for _number, unit in amounts):
+            raise forms.ValidationError(self.error_messages["invalid"])
+        return round(sum(float(number) * SPELLINGS[unit] for number, unit in amounts))
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, int):
+            return value
+        unit = next(unit for unit, size in UNITS.items() if value % size == 0) if value else "second"
+        count = value // UNITS[unit]
+        return f"{count} {unit}" if count == 1 else f"{count} {unit}s"
+
+
+class LongSelect(forms.Select):
+    """Django renders a template for each option: for all time zones, longer than the rest of a page."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        options = "".join(
+            f'<option value="{escape(key)}"{" selected" * (key == value)}>{escape(label)}</option>'
+            for key, label in self.choices
+        )
+        attributes = flatatt(self.build_attrs(self.attrs, attrs))
+        return format_html('<select name="{}"{}>{}</select>', name, attributes, mark_safe(options))

@@ -1,0 +1,233 @@
+"""The routine form: what, when, and what if it is missed or fails."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+
+from routines.definition import FIELDS, fields_of
+from routines.models import Calendar, CatchUp, Lock, OnDayOff, Period, Pool, Routine, RoutineVersion
+from scheddesk.accounts.forms import zone_choices
+from scheddesk.web.routines.fields import LengthField, LongSelect, MomentField, WallClockField
+from scheddesk.web.routines.parameters import Parameters
+from scheddesk.web.routines.runs import Runs, runs_choices
+
+LATEST_ONLY = "latest"
+LOCK = "lock:"
+TIMING = ("schedule", "timezone", "first_run", "until", "max_runs", "calendar", "on_day_off", "missed")
+FOLDED = (
+    *("folder", "period", "first_run", "until", "max_runs", "timeout", "due_within"),
+    *("max_parallel", "strict_order", "after", "pool", "notify_on_success"),
+)
+
+
+class RoutineForm(forms.Form):
+    """`base` is the version that an edit began from. Only what differs from it is saved."""
+
+    use_required_attribute = False
+
+    name = forms.CharField(label=_("Name"), max_length=200)
+    runs = forms.ChoiceField(label=_("Runs"), error_messages={"required": _("Choose what it runs.")})
+
+    schedule = forms.CharField(
+        label=_("Schedule"),
+        widget=forms.Textarea({"rows": 1, "placeholder": "every weekday at 8:30", "spellcheck": "false"}),
+        error_messages={"required": _("Say when, such as “every weekday at 8:30”, or “manual”.")},
+    )
+    calendar = forms.ModelChoiceField(
+        Calendar.objects.all(), label=_("Working days"), required=False, empty_label=_("Monday to Friday")
+    )
+    on_day_off = forms.ChoiceField(label=_("On a day off"), choices=OnDayOff.choices)
+    timezone = forms.ChoiceField(label=_("Time zone"), widget=LongSelect)
+
+    missed = forms.ChoiceField(
+        label=_("If it is missed"),
+        widget=forms.RadioSelect,
+        choices=[*CatchUp.choices[:2], (LATEST_ONLY, _("Run only the latest")), *CatchUp.choices[2:]],
+    )
+    max_attempts = forms.IntegerField(label=_("Attempts"), min_value=1, max_value=1000)
+    retry_delay = LengthField(label=_("Wait between them"), help_text=_("It doubles each time."))
+    safe_to_repeat = forms.TypedChoiceField(
+        label=_("If it is not known whether it worked"),
+        required=False,
+        coerce="True".__eq__,
+        empty_value=None,
+        choices=[(False, _("Wait for a person")), (True, _("Try again: it is safe to repeat"))],
+    )
+    notify = forms.CharField(
+        label=_("Tell"),
+        required=False,
+        help_text=_("Mail addresses and channel names, with commas between them."),
+    )
+
+    folder = forms.CharField(
+        label=_("Folder"), required=False, max_length=200, widget=forms.TextInput({"list": "folders"})
+    )
+    period = forms.ChoiceField(label=_("Each task is about"), choices=Period.choices)
+    first_run = WallClockField(
+        label=_("First run"), required=False, help_text=_("In its time zone. It may be in the past.")
+    )
+    until = WallClockField(label=_("Until"), required=False, help_text=_("It ends after this time."))
+    max_runs = forms.IntegerField(
+        label=_("Number of tasks"), required=False, help_text=_("It ends after this many.")
+    )
+    timeout = LengthField(
+        label=_("Time limit"), required=False, help_text=_("A run is stopped after this. Empty for none.")
+    )
+    due_within = LengthField(
+        label=_("Late after"), required=False, help_text=_("Such as 2 hours after it is due.")
+    )
+    max_parallel = forms.IntegerField(label=_("Tasks at once"), min_value=1, max_value=1000)
+    strict_order = forms.BooleanField(
+        label=_("Strict order: a failed task holds up the later ones"), required=False
+    )
+    notify_on_success = forms.BooleanField(label=_("Also send each success, with its files"), required=False)
+    after = forms.TypedMultipleChoiceField(label=_("Wait for other routines"), required=False, coerce=int)
+    pool = forms.ChoiceField(
+        label=_("Pool"), required=False, help_text=_("A pool caps how many runs go at once.")
+    )
+
+    def __init__(
+        self, data: QueryDict | None, base: RoutineVersion, initial: dict[str, Any] | None = None
+    ) -> None:
+        self.base, self.is_new = base, base.routine_id is None
+        super().__init__(data, initial=_initial(base) | (initial or {}))
+        runs = Runs.from_value(self["runs"].value() or "")
+        stored = base.parameters if runs == Runs.of(base.module, base.parameters) else {}
+        self.parameters = Parameters(runs, stored, data, runs.value)
+        self.has_runs = bool(choices := runs_choices())
+        own = Runs.of(base.module, base.parameters)
+        if base.module and own.value not in {value for _title, group in choices for value, _label in group}:
+            choices.append((str(_("No longer there")), [(own.value, own.label)]))
+        self._offer("runs", [("", _("Choose…")), *choices])
+        self._offer("timezone", _including(zone_choices(), self.initial["timezone"]))
+        pools = list(Pool.objects.values_list("name", "name"))
+        self._offer("pool", _including([("", _("None")), *pools], base.pool))
+        others = Routine.objects.exclude(pk=base.routine_id or 0).values_list("pk", "name", "archived_at")
+        self._offer(
+            "after", [(pk, name) for pk, name, archived in others if not archived or pk in base.after]
+        )
+        if self.is_new:
+            self._offer(
+                "safe_to_repeat", [("", _("As its module suggests")), *self.fields["safe_to_repeat"].choices]
+            )  # type: ignore[attr-defined]
+        ways = [("", _("Not needed")), ("exclusive", _("Exclusive")), ("shared", _("Shared"))]
+        for name in sorted(
+            {*Lock.objects.values_list("name", flat=True), *(lock["name"] for lock in base.locks)}
+        ):
+            self.fields[LOCK + name] = forms.ChoiceField(label=name, required=False, choices=ways)
+
+    def _offer(self, name: str, choices: list[Any]) -> None:
+        self.fields[name].choices = choices  # type: ignore[attr-defined]
+
+    @property
+    def locks(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name.startswith(LOCK)]
+
+    @property
+    def others(self) -> list[tuple[str, str, bool]]:
+        """The routines that it could wait for, the chosen ones first."""
+        chosen = set(map(str, self["after"].value() or ()))
+        listed = [(str(pk), name, str(pk) in chosen) for pk, name in self.fields["after"].choices]  # type: ignore[attr-defined]
+        return sorted(listed, key=lambda other: not other[2])
+
+    @property
+    def unfolds(self) -> bool:
+        """Whether something in the folded part must be seen."""
+        return self.is_bound and any(name in FOLDED or name.startswith(LOCK) for name in self.errors)
+
+    def clean_schedule(self) -> str:
+        return self.cleaned_data["schedule"].replace("\r\n", "\n")
+
+    def clean_notify(self) -> list[str]:
+        return list(
+            dict.fromkeys(filter(None, map(str.strip, re.split("[,;]", self.cleaned_data["notify"]))))
+        )
+
+    def changes(
+        self, latest: RoutineVersion | None = None, only: Collection[str] | None = None
+    ) -> dict[str, Any]:
+        """For an action. If someone has saved `latest` since `base`, what only they changed stays."""
+        before, typed = self._as_first_shown(), self.cleaned_data
+        names = [name for name in only or self.fields if name in typed]
+        changed = {name for name in names if self.is_new or typed[name] != before.get(name)}
+        if "timezone" in changed:
+            changed |= {"first_run", "until"}.intersection(names)
+        fields = {name: typed[name] for name in changed if name in FIELDS}
+        if fields.get("safe_to_repeat", False) is None:
+            del fields["safe_to_repeat"]
+        if "missed" in changed:
+            fields["time_dependent"] = typed["missed"] != LATEST_ONLY
+            fields["catch_up"] = typed["missed"] if fields["time_dependent"] else CatchUp.EACH
+        if any(name.startswith(LOCK) for name in changed):
+            held = [field for field in self.locks if typed[field.name]]
+            fields["locks"] = [
+                {"name": field.label, "shared": typed[field.name] == "shared"} for field in held
+            ]
+        return fields if only else fields | self._work(latest or self.base, "runs" in changed)
+
+    def _as_first_shown(self) -> dict[str, Any]:
+        """The base's values as they would be if the form were sent untouched."""
+        shown = {name: "" for name in self.fields if name.startswith(LOCK)} | _initial(self.base)
+        for name in ("first_run", "until"):
+            shown[name] = shown[name] and shown[name].replace(second=0)
+        after = set(self.base.after)
+        shown["after"] = (
+            self.cleaned_data.get("after") if after == set(self.cleaned_data.get("after", ())) else after
+        )
+        return shown | {"notify": self.base.notify}
+
+    def _work(self, latest: RoutineVersion, runs_changed: bool) -> dict[str, Any]:
+        runs, values = self.parameters.runs, self.parameters.values()
+        if not runs_changed:
+            changes, known = self.parameters.changes(self.base.parameters), self.parameters.form.fields
+            if not changes and (not runs.module or self.base.parameters.keys() <= known.keys()):
+                return {}
+            same_work = Runs.of(latest.module, latest.parameters) == runs
+            kept = (latest if same_work else self.base).parameters
+            values = {name: value for name, value in kept.items() if name in known} | changes
+        return {"module": runs.module_name, "parameters": values}
+
+
+class NewRoutineForm(RoutineForm):
+    backfill = forms.BooleanField(required=False)
+    confirm = forms.BooleanField(label=_("Yes, start them all"), required=False)
+    paused = forms.BooleanField(label=_("Save it paused"), required=False)
+
+
+class EditRoutineForm(RoutineForm):
+    note = forms.CharField(
+        label=_("Why this change?"),
+        required=False,
+        max_length=1000,
+        help_text=_("Optional. It is kept with the version."),
+    )
+    effective_from = MomentField(
+        label=_("Effective from"), required=False, help_text=_("Leave it empty for now.")
+    )
+    apply_to_open_tasks = forms.BooleanField(required=False)
+    retry_failed = forms.BooleanField(required=False)
+
+
+def _including(choices: list[Any], own: str) -> list[Any]:
+    return choices if any(value == own for value, _label in choices) else [*choices, (own, own)]
+
+
+def _initial(version: RoutineVersion) -> dict[str, Any]:
+    initial = fields_of(version)
+    for name in ("first_run", "until"):
+        initial[name] = initial[name] and initial[name].astimezone(version.zone).replace(tzinfo=None)
+    initial |= {
+        LOCK + lock["name"]: "shared" if lock.get("shared") else "exclusive" for lock in version.locks
+    }
+    return initial | {
+        "runs": Runs.of(version.module, version.parameters).value,
+        "timezone": version.timezone or settings.TIME_ZONE,
+        "missed": version.catch_up if version.time_dependent else LATEST_ONLY,
+        "notify": ", ".join(version.notify),
+        "safe_to_repeat": version.safe_to_repeat if version.module else None,
+    }

@@ -1,0 +1,67 @@
+"""The list of routines."""
+
+from django.core.paginator import Paginator
+from django.db.models import Count, Q
+from django.db.models.functions import Lower
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_safe
+
+from checklist.actions.writing import storable
+from checklist.reports.attention import needs_you
+from checklist.reports.overview import first_to_come, last_runs
+from routines.models import Routine
+from routines.models.routine import RoutineQuerySet
+from routines.timeline import timelines_of
+from scheddesk.accounts.roles import Role, has_role
+
+ROUTINES_A_PAGE = 50
+MOST_WORDS = 10
+_UNARCHIVED = Q(archived_at=None)
+TABS = {
+    "active": (_("Active"), _UNARCHIVED & ~RoutineQuerySet.ENDED),
+    "paused": (_("Paused"), _UNARCHIVED & Q(paused_at__isnull=False)),
+    "ended": (_("Ended"), _UNARCHIVED & RoutineQuerySet.ENDED),
+    "archived": (_("Archived"), ~_UNARCHIVED),
+}
+
+
+def folders() -> list[str]:
+    names = Routine.objects.exclude(folder="").order_by("folder").values_list("folder", flat=True)
+    return list(names.distinct())
+
+
+@require_safe
+def routines(request: HttpRequest) -> HttpResponse:
+    search, folder = (storable(request.GET.get(name, "")).strip() for name in ("q", "folder"))
+    show = request.GET.get("show", "")
+    show = show if show in TABS else "active"
+    found = Routine.objects.all()
+    for word in search.split()[:MOST_WORDS]:
+        found = found.filter(
+            Q(name__icontains=word) | Q(folder__icontains=word) | Q(latest__description__icontains=word)
+        )
+    if folder:
+        found = found.filter(Q(folder=folder) | Q(folder__startswith=f"{folder}/"))
+    counts = found.aggregate(**{name: Count("pk", filter=which) for name, (_label, which) in TABS.items()})
+    listed = found.filter(TABS[show][1]).order_by(Lower("name"), "pk")
+    page = Paginator(listed, ROUTINES_A_PAGE).get_page(request.GET.get("page"))
+    shown = list(page)
+    timelines, coming, last = timelines_of(shown), first_to_come(shown, timezone.now()), last_runs(shown)
+    needing = {need.routine_id for need in needs_you()}
+    context = {
+        "search": search,
+        "folder": folder,
+        "folders": folders(),
+        "show": show,
+        "choosing": show == "paused" and has_role(request.user, Role.OPERATOR),
+        "tabs": [(name, label, counts[name]) for name, (label, _which) in TABS.items()],
+        "page": page,
+        "rows": [
+            (each, timelines[each.pk].latest, coming.get(each.pk), last.get(each.pk), each.pk in needing)
+            for each in shown
+        ],
+    }
+    return render(request, "scheddesk/routines/list.html", context)

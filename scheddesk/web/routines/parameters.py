@@ -1,0 +1,84 @@
+"""A module's own form inside a page, and what is typed there as JSON that the form accepts again."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.http import QueryDict
+
+from routines.dispatch.parameters import clean_parameters
+from scheddesk.web.routines.runs import Runs
+
+
+class Parameters:
+    """`shown` tells one set of fields from another, so what was typed for one is never read as another's."""
+
+    def __init__(self, runs: Runs, stored: Mapping[str, Any], data: QueryDict | None, shown: str) -> None:
+        self.runs, self.shown = runs, shown
+        module = runs.module
+        form_class = module.parameter_form({**stored, **runs.fixed}) if module else forms.Form
+        if data is not None and data.get("parameters_of") == shown:
+            data = data.copy()
+            data.update({f"p-{name}": value for name, value in runs.fixed.items()})
+        else:
+            data = None
+        self.form = form_class(data=data, initial={**stored, **runs.fixed}, prefix="p")
+        self.form.use_required_attribute = False
+        self.stored = stored
+
+    @property
+    def fields(self) -> list[forms.BoundField]:
+        return [field for field in self.form if field.name not in self.runs.fixed]
+
+    @property
+    def problems(self) -> list[str]:
+        """The errors that no field in the page can show."""
+        errors = self.form.errors
+        return [str(error) for name in (NON_FIELD_ERRORS, *self.runs.fixed) for error in errors.get(name, ())]
+
+    def is_valid(self) -> bool:
+        """Fields that were never in the page keep their values, which the action checks."""
+        return not self.form.is_bound or self.form.is_valid()
+
+    def values(self) -> dict[str, Any]:
+        if not self.form.is_bound:
+            return {**self.stored, **self.runs.fixed}
+        typed = {field.name: _as_json(field) for field in self.form if not field.field.disabled}
+        # One that is left out takes its default, so an emptied default must stay.
+        return {
+            name: value
+            for name, value in typed.items()
+            if value not in ("", None, []) or self.form.fields[name].initial is not None
+        }
+
+    def changes(self, before: Mapping[str, Any]) -> dict[str, Any]:
+        """What to lay over `before` to get these values. Another way to write the same value is no change."""
+        values = self.values()
+        old, new = self._cleaned(before), self._cleaned(values)
+        return {
+            name: values.get(name, [] if isinstance(before.get(name), list) else "")
+            for name in self.form.fields
+            if before.get(name) != values.get(name) and not (name in old and old[name] == new.get(name))
+        }
+
+    def _cleaned(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        with suppress(ValidationError):
+            if module := self.runs.module:
+                return clean_parameters(module, parameters)
+        return {}
+
+
+def _as_json(bound: forms.BoundField) -> Any:
+    """What was typed and not what was cleaned: a module's cleaning is done again for each run."""
+    field, typed = bound.field, bound.data
+    plain = isinstance(field, forms.BooleanField | forms.JSONField) or type(field) in (
+        forms.IntegerField,
+        forms.FloatField,
+    )
+    if plain:
+        return field.to_python(typed)
+    if isinstance(typed, str):
+        return (typed.strip() if getattr(field, "strip", True) else typed).replace("\r\n", "\n")
+    return typed

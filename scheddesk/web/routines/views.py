@@ -1,0 +1,97 @@
+"""The page of a routine, and its versions side by side."""
+
+import re
+from datetime import date, datetime, time, timedelta
+
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from checklist.reports.attention import needs_you
+from checklist.reports.overview import coming_tasks, first_to_come, last_runs
+from checklist.reports.tasks import Place, recent_tasks
+from checklist.times import moment
+from routines.models import Routine, RoutineVersion
+from routines.timeline import timeline_of
+from scheddesk.web.routines.charts import heat_map, run_times
+from scheddesk.web.routines.runs import Runs
+from scheddesk.web.routines.wording import Wording
+
+TASKS_A_PAGE = 15
+COMING = 3
+VERSIONS_LISTED = 5
+ALWAYS_SHOWN = ("catch_up", "period", "max_attempts")
+NEVER_SHOWN = ("name", "folder", "schedule", "timezone")  # they are in the heading
+
+
+@require_safe
+def routine(request: HttpRequest, pk: int) -> HttpResponse:
+    routine, now, wording = get_object_or_404(Routine, pk=pk), timezone.now(), Wording()
+    chain = list(timeline_of(routine).versions.values())
+    version = chain[-1]
+    before = _place(request.GET.get("before", ""), routine, now)
+    tasks = recent_tasks(routine, now, TASKS_A_PAGE + 1, before=before)
+    usual = RoutineVersion(module=version.module)
+    settings = [
+        fact
+        for name, fact in wording.settings(version).items()
+        if name not in NEVER_SHOWN
+        and (name in ALWAYS_SHOWN or getattr(version, name) != getattr(usual, name))
+    ]
+    context = {
+        "routine": routine,
+        "version": version,
+        "has_ended": not (routine.next_due_at or version.manual or routine.problem or routine.archived_at),
+        "takes_effect_later": version.effective_from > now + timedelta(minutes=1) and version.number > 1,
+        "module_is_missing": Runs(version.module).module is None,
+        "needing": sum(need.count for need in needs_you() if need.routine_id == pk),
+        "next": first_to_come([routine], now).get(pk),
+        "last": last_runs([routine]).get(pk),
+        "heat": heat_map(routine, now),
+        "run_times": run_times(routine, now),
+        "coming": []
+        if before
+        else [(task, task.state_at(now)) for task in coming_tasks(routine, now, COMING)][::-1],
+        "tasks": [(task, task.state_at(now)) for task in tasks[:TASKS_A_PAGE]],
+        "previous_url": f"{request.path}#tasks" if before else "",
+        "next_url": f"?before={tasks[-2].task_id}#tasks" if len(tasks) > TASKS_A_PAGE else "",
+        "facts": [*wording.work(version).values(), *settings],
+        "versions": [
+            (each, wording.differences(chain[each.number - 2], each) if each.number > 1 else [])
+            for each in chain[: -VERSIONS_LISTED - 1 : -1]
+        ],
+        "first_day": timezone.localdate(chain[0].first_run).isoformat() if chain[0].first_run else "",
+    }
+    return render(request, "scheddesk/routines/routine.html", context)
+
+
+def _place(text: str, routine: Routine, now: datetime) -> Place | None:
+    """Before a task's id, or the end of a day."""
+    if not text:
+        return None
+    if match := re.fullmatch(r"([0-9]{1,10})(?:-([0-9]{1,9}))?", text):
+        return min(moment(int(match[1])), now), routine.pk, int(match[2] or 0)
+    try:
+        day = min(date.fromisoformat(text), timezone.localdate(now))
+    except ValueError:
+        raise BadRequest("That is neither a task nor a day.") from None
+    return min(timezone.make_aware(datetime.combine(day + timedelta(days=1), time())), now), routine.pk, 0
+
+
+@require_safe
+def versions(request: HttpRequest, pk: int) -> HttpResponse:
+    routine = get_object_or_404(Routine, pk=pk)
+    chain = {str(version.number): version for version in timeline_of(routine).versions.values()}
+    new = chain.get(request.GET.get("new", ""), timeline_of(routine).latest)
+    old = chain.get(request.GET.get("old", "")) or chain.get(str(new.number - 1), new)
+    rows = [row for row in Wording().compare(old, new) if row.old or row.new]
+    context = {
+        "routine": routine,
+        "chain": list(chain.values())[::-1],
+        "sides": [("old", old), ("new", new)],
+        "changed": [row for row in rows if row.differs],
+        "same": [row for row in rows if not row.differs],
+    }
+    return render(request, "scheddesk/routines/versions.html", context)

@@ -1,0 +1,137 @@
+"""A version's settings and parameters in words, and what differs between two versions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.forms.utils import pretty_name
+from django.utils import timezone
+from django.utils.choices import flatten_choices
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from routines.definition import FIELDS
+from routines.models import Routine, RoutineVersion
+from scheddesk.web import words
+from scheddesk.web.routines.runs import Runs
+
+DURATIONS = ("retry_delay", "timeout", "due_within")
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    label: str
+    old: str
+    new: str
+
+    @property
+    def differs(self) -> bool:
+        return self.old != self.new
+
+
+def plain(value: Any) -> str:
+    """A JSON value as a person would write it."""
+    if isinstance(value, bool):
+        return _("Yes") if value else _("No")
+    if isinstance(value, Mapping):
+        return "; ".join(f"{name}: {plain(item)}" for name, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(plain, value))
+    return "" if value is None else str(value)
+
+
+class Wording:
+    """Make one for each page, so that a form or a name is fetched once however many versions use it."""
+
+    def __init__(self) -> None:
+        self._fields: dict[Runs, dict[str, forms.Field]] = {}
+
+    def parameters(self, module_name: str, parameters: Mapping[str, Any]) -> dict[str, Fact]:
+        """By name, with the defaults of those that are left out."""
+        runs = Runs.of(module_name, parameters)
+        if runs not in self._fields:
+            self._fields[runs] = runs.module.parameter_form(parameters).base_fields if runs.module else {}
+        fields, facts = self._fields[runs], {}
+        for name in {**fields, **parameters}:
+            if name not in runs.fixed:
+                field = fields.get(name) or forms.Field()
+                default = field.initial() if callable(field.initial) else field.initial
+                facts[name] = Fact(
+                    str(field.label or pretty_name(name)), _chosen(field, parameters.get(name, default))
+                )
+        return facts
+
+    def work(self, version: RoutineVersion) -> dict[str, Fact]:
+        """What it runs, and with which parameters."""
+        runs = Fact(_("Runs"), Runs.of(version.module, version.parameters).label)
+        parameters = self.parameters(version.module, version.parameters)
+        return {"module": runs, **{f"parameters.{name}": fact for name, fact in parameters.items()}}
+
+    def settings(self, version: RoutineVersion) -> dict[str, Fact]:
+        return {
+            name: Fact(
+                capfirst(str(version._meta.get_field(name).verbose_name)), self._setting(version, name)
+            )  # type: ignore[union-attr]
+            for name in FIELDS
+            if name not in ("module", "parameters", "time_dependent")
+        }
+
+    def compare(self, old: RoutineVersion, new: RoutineVersion) -> list[Comparison]:
+        rows = []
+        for describe in (self.work, self.settings):
+            before, after = describe(old), describe(new)
+            rows += [
+                Comparison(fact.label, *(side[key].text if key in side else "" for side in (before, after)))
+                for key, fact in {**before, **after}.items()
+            ]
+        return rows
+
+    def differences(self, old: RoutineVersion, new: RoutineVersion) -> list[Comparison]:
+        return [row for row in self.compare(old, new) if row.differs]
+
+    def _setting(self, version: RoutineVersion, name: str) -> str:
+        value = getattr(version, name)
+        match name:
+            case "schedule":
+                return version.description
+            case "catch_up" if not version.time_dependent:
+                return _("Run only the latest")
+            case "catch_up" | "on_day_off" | "period":
+                return getattr(version, f"get_{name}_display")()
+            case "calendar":
+                return str(value or _("Monday to Friday"))
+            case "after":
+                return ", ".join(self._names.get(pk, "") for pk in value)
+            case "locks":
+                return ", ".join(
+                    _("%(name)s (shared)") % lock if lock.get("shared") else lock["name"] for lock in value
+                )
+        if isinstance(value, datetime):
+            return words.when(value, timezone.now())
+        return words.duration(value, parts=4) if name in DURATIONS and value else plain(value)
+
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        return dict(Routine.objects.order_by().values_list("pk", "name"))
+
+
+def _chosen(field: forms.Field, value: Any) -> str:
+    if (
+        not isinstance(field, forms.ChoiceField)
+        or isinstance(field, forms.ModelChoiceField)
+        or value in (None, "")
+    ):
+        return plain(value)
+    labels = {str(key): str(label) for key, label in flatten_choices(field.choices)}
+    return ", ".join(
+        labels.get(str(item), plain(item)) for item in (value if isinstance(value, list) else [value])
+    )

@@ -1,0 +1,38 @@
+"""The sentence that answers: is everything done?"""
+
+from django.contrib.humanize.templatetags.humanize import apnumber
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from checklist.reports.status import SchedulerStatus
+
+
+def _number(count: int) -> dict[str, str]:
+    return {"number": capfirst(apnumber(count)) if count < 10 else f"{count:,}"}
+
+
+def sentence(*, needs: int, scheduler: SchedulerStatus, late: int, behind: int, to_come: int) -> str:
+    """`behind` counts the due tasks that have not started, and `to_come` all else that the day holds."""
+    first = (
+        ngettext("%(number)s thing needs you.", "%(number)s things need you.", needs) % _number(needs)
+        if needs
+        else ""
+    )
+    if not scheduler.alive:
+        second = _("No scheduler is running, so nothing starts.")
+    elif scheduler.paused:
+        second = _("The scheduler is paused, so nothing starts.")
+    elif scheduler.problem:
+        second = _("The scheduler cannot work, so nothing starts.")
+    elif late:
+        second = ngettext("%(number)s task is late.", "%(number)s tasks are late.", late) % _number(late)
+    elif behind:
+        second = ngettext("%(number)s task is waiting.", "%(number)s tasks are waiting.", behind) % _number(
+            behind
+        )
+    elif needs:
+        second = _("Everything else is on time.")
+    else:
+        second = _("Everything is on time.") if to_come else _("Everything is done.")
+    return f"{first} {second}".strip()

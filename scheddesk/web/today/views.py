@@ -1,0 +1,123 @@
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from checklist.actions.lease import set_scheduler_paused
+from checklist.output import RunOutput
+from checklist.reports import today as report
+from checklist.reports.attention import UNREADABLE, Need, adhocs_off_schedule, needs_you
+from checklist.reports.needs import Explained, explain
+from checklist.reports.status import scheduler_status, up_next
+from checklist.reports.waiting import Waiting
+from checklist.scopes import Scope
+from checklist.steps import Position
+from routines.models import Routine
+from scheddesk.accounts.access import actor, requires
+from scheddesk.accounts.roles import Role
+from scheddesk.web import words
+from scheddesk.web.dialogs import done
+from scheddesk.web.tasks.remedies import Remedy, for_need
+from scheddesk.web.today.sentence import sentence
+
+NEEDS_A_PAGE = 15
+ROWS = 6
+FEWEST_FOR_ALL_AT_ONCE = 3
+MOST_AT_ONCE = 1000  # routines, whose ids travel in an address
+
+
+@dataclass(frozen=True, kw_only=True)
+class AllAtOnce:
+    """Several routines that need a person for the same reason."""
+
+    reason: str
+    routines: int
+    remedies: list[Remedy]
+
+
+@require_safe
+def today(request: HttpRequest) -> HttpResponse:
+    if not Routine.objects.unarchived().exists():
+        return render(request, "scheddesk/today/first.html")
+    now = timezone.now()
+    midnight, tomorrow = (
+        timezone.make_aware(datetime.combine(timezone.localdate() + timedelta(days=n), time()))
+        for n in (0, 1)
+    )
+    needs, scheduler, why = needs_you(), scheduler_status(now), Waiting(now)
+    page = Paginator(needs, NEEDS_A_PAGE).get_page(request.GET.get("page"))
+    running, running_ids, running_count = report.running(now, ROWS)
+    late = report.late(now, ROWS)
+    waiting = report.waiting(now, ROWS, but=running_ids | late.routine_ids)
+    to_come = report.count_to_come(now, tomorrow)
+    off_schedule = adhocs_off_schedule()
+    behind = waiting.count + sum(each.behind for each in running)
+    context = {
+        "sentence": sentence(
+            needs=len(needs),
+            scheduler=scheduler,
+            late=late.count,
+            behind=behind,
+            to_come=to_come + running_count,
+        ),
+        "now": now,
+        "scheduler": scheduler,
+        "page": page,
+        "needs": [(each, _remedies(each)) for each in explain(list(page))],
+        "all_at_once": _all_at_once(needs),
+        "off_schedule": off_schedule[:NEEDS_A_PAGE],
+        "late": late,
+        "late_rows": [(pile, why.reason(pile.task)) for pile in late.shown],
+        "running": [_with_progress(each, why) for each in running],
+        "more_running": running_count - len(running),
+        "waiting": waiting,
+        "waiting_rows": [(pile, why.reason(pile.task)) for pile in waiting.shown],
+        "done": report.done_since(midnight, ROWS),
+        "to_come": to_come,
+        "up_next": [(task, task.run_at < tomorrow) for task in up_next(now, ROWS + 2)],
+    }
+    return render(request, "scheddesk/today/today.html", context)
+
+
+def _remedies(explained: Explained) -> list[Remedy]:
+    need = explained.need
+    return for_need(
+        need.reason, [Scope(routine_ids=(need.routine_id,), start=need.first, end=need.last)], need.count
+    )
+
+
+def _all_at_once(needs: list[Need]) -> list[AllAtOnce]:
+    by_reason = defaultdict(list)
+    for need in needs:
+        by_reason[need.reason].append(need.routine_id)
+    return [
+        AllAtOnce(
+            reason=reason,
+            routines=len(ids),
+            remedies=for_need(reason, [Scope(routine_ids=tuple(ids))], len(ids)),
+        )
+        for reason, every in by_reason.items()
+        if reason != UNREADABLE and len(ids := every[:MOST_AT_ONCE]) >= FEWEST_FOR_ALL_AT_ONCE
+    ]
+
+
+def _with_progress(running: report.Running, why: Waiting) -> dict[str, Any]:
+    percent, message = (running.run and RunOutput(running.run.folder).progress()) or (None, "")
+    step = Position(**running.task.position).label if running.task.position else ""
+    left = running.time_left and words.duration(max(running.time_left, timedelta(seconds=1)), parts=1)
+    message = message or why.reason(running.task) or ""
+    return {"it": running, "percent": percent, "message": message, "step": step, "time_left": left}
+
+
+@require_POST
+@requires(Role.ADMIN)
+def resume_scheduler(request: HttpRequest) -> HttpResponse:
+    set_scheduler_paused(False, by=actor(request))
+    return done(request, _("Resumed the scheduler."))

@@ -1,0 +1,81 @@
+// The routine form: pickers that write the schedule's text, and a command that is defined on the way.
+(() => {
+  const form = document.getElementById("routine-form");
+  const pickers = document.getElementById("pickers");
+  const toggle = document.getElementById("pick");
+  const { schedule, runs } = form.elements;
+  const picked = (name) => pickers.querySelector(`[data-pick=${name}]`).value;
+
+  function pickedText() {
+    const at = picked("time") && ` at ${picked("time")}`;
+    const repeat = picked("repeat");
+    switch (repeat) {
+      case "often": {
+        const hours = picked("from") && picked("to") && ` from ${picked("from")} to ${picked("to")}`;
+        return `every ${picked("interval")}${hours}${picked("days") === "day" ? "" : ` on ${picked("days")}s`}`;
+      }
+      case "daily":
+        return `every ${picked("days")}${at}`;
+      case "weekly": {
+        const days = [...pickers.querySelectorAll("[data-pick=weekday]:checked")].map((box) => box.value);
+        return `every ${picked("weeks")}${days.length ? ` on ${new Intl.ListFormat("en-GB").format(days)}` : ""}${at}`;
+      }
+      case "month":
+      case "quarter":
+        return `${picked("nth")} ${picked("kind")} of the ${repeat}${at}`;
+      case "yearly":
+        return `every year on ${picked("day")} ${picked("month")}${at}`;
+      case "once":
+        return `once on ${picked("date")}${at}`;
+      default:
+        return "manual";
+    }
+  }
+
+  function showPickersInUse() {
+    for (const part of pickers.querySelectorAll("[data-for]")) {
+      part.hidden = !part.dataset.for.split(" ").includes(picked("repeat"));
+    }
+  }
+
+  function write(text) {
+    schedule.value = text;
+    schedule.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+
+  toggle.addEventListener("click", () => {
+    pickers.hidden = !pickers.hidden;
+    toggle.ariaExpanded = !pickers.hidden;
+    showPickersInUse();
+    // A schedule that is already there stays until something is picked.
+    if (!pickers.hidden && !schedule.value.trim()) write(pickedText());
+  });
+  pickers.addEventListener("input", () => {
+    showPickersInUse();
+    write(pickedText());
+  });
+  form.addEventListener("click", ({ target }) => {
+    if (!target.matches("[data-example]")) return;
+    write(target.textContent);
+    schedule.focus();
+  });
+
+  document.getElementById("find-routine")?.addEventListener("input", ({ target }) => {
+    for (const label of form.querySelectorAll(".others label")) {
+      label.hidden = !label.textContent.toLowerCase().includes(target.value.trim().toLowerCase());
+    }
+  });
+  // Enter in a search box would save the routine.
+  document.getElementById("find-routine")?.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
+
+  document.addEventListener("command-defined", ({ detail: { value, label } }) => {
+    document.getElementById("dialog").close();
+    document.querySelector(".define-first")?.remove();
+    runs.add(new Option(label, value, false, true), 1);
+    runs.dispatchEvent(new Event("change", { bubbles: true }));
+    form.elements.name.value ||= label;
+    schedule.focus();
+  });
+
+  form.querySelector(":is(input, select, textarea).is-invalid")?.focus();
+})();

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, time, timedelta
 
+from dateutil.relativedelta import relativedelta
+
 from routines.models import Period, RoutineVersion
 
 
@@ -20,8 +22,7 @@ def period_of(
     else:
         months = 3 if version.period == Period.PREVIOUS_QUARTER else 1
         end = end.replace(month=end.month - (end.month - 1) % months, day=1)
-        last_day = end - timedelta(days=1)
-        start = last_day.replace(month=last_day.month - months + 1, day=1)
+        start = end - relativedelta(months=months)
     return (
         datetime.combine(start, time(), version.zone).astimezone(UTC),
         datetime.combine(end, time(), version.zone).astimezone(UTC),

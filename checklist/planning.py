@@ -1,6 +1,6 @@
 """Which scheduled times have no row yet. Pure: the rows that exist are passed in."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -71,9 +71,13 @@ def join_gaps(gaps: Iterable[Gap], stored: Iterable[Stored] = ()) -> Iterator[Ga
         yield span
 
 
-def previous_time(routine: Routine, timeline: Timeline, instant: int) -> datetime | None:
-    """The scheduled time before a coming one. For times that fell due the books know better than the timeline."""
+def previous_time(
+    routine: Routine, timeline: Timeline, instant: int, off_schedule: Container[int] = ()
+) -> datetime | None:
+    """The scheduled time before a coming one. Of times that fell due the books know more than the timeline."""
     previous = timeline.before(instant)
+    while previous is not None and previous in off_schedule:
+        previous = timeline.before(previous)
     last = routine.last_due_at
     if last and seconds(last) < instant and (previous is None or previous < seconds(routine.planned_until)):
         return last
@@ -81,9 +85,10 @@ def previous_time(routine: Routine, timeline: Timeline, instant: int) -> datetim
 
 
 def gaps_ahead(
-    routine: Routine, timeline: Timeline, start: int, end: int, stored: Iterable[Stored]
+    routine: Routine, timeline: Timeline, start: int, end: int, stored: Sequence[Stored]
 ) -> Iterator[Gap]:
     """The same as `find_gaps`, for times that the routine has yet to be planned for."""
     start = max(start, seconds(routine.planned_until))
-    previous = previous_time(routine, timeline, start) if routine.last_due_at else None
+    off_schedule = {row.first for row in stored if row.off_schedule}
+    previous = previous_time(routine, timeline, start, off_schedule) if routine.last_due_at else None
     yield from find_gaps(timeline, start, end, stored, previous=previous and seconds(previous))

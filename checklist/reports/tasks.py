@@ -69,6 +69,14 @@ def _computed_series(
     routines: Collection[Routine], start: datetime | None, end: datetime | None, *, before_window: bool = True
 ) -> Iterator[tuple[datetime, Iterator[Task]]]:
     """Lazy series of rows, each with a time that none of its rows is before."""
+    for routine, earliest, gaps in computed_gaps(routines, start, end, before_window=before_window):
+        yield earliest, _rows(routine, gaps)
+
+
+def computed_gaps(
+    routines: Collection[Routine], start: datetime | None, end: datetime | None, *, before_window: bool = True
+) -> Iterator[tuple[Routine, datetime, Iterator[Gap]]]:
+    """The times behind `computed_rows`, as lazy series. Each has its routine and a time that none is before."""
     stop = seconds(end) + 1 if end else LATEST
     behind = [
         routine
@@ -85,21 +93,13 @@ def _computed_series(
     for routine in behind:
         assert start
         last = min(stop, seconds(routine.planned_from))
-        yield (
-            start,
-            _rows(routine, find_gaps(timeline_by_id[routine.pk], seconds(start), last, stored[routine.pk])),
-        )
+        yield routine, start, find_gaps(timeline_by_id[routine.pk], seconds(start), last, stored[routine.pk])
     stored = stored_ahead([routine.pk for routine in ahead])
     for routine in ahead:
         assert routine.next_due_at
         first = max(routine.next_due_at, start or routine.next_due_at)
-        yield (
-            first,
-            _rows(
-                routine,
-                gaps_ahead(routine, timeline_by_id[routine.pk], seconds(first), stop, stored[routine.pk]),
-            ),
-        )
+        gaps = gaps_ahead(routine, timeline_by_id[routine.pk], seconds(first), stop, stored[routine.pk])
+        yield routine, first, gaps
 
 
 def _rows(routine: Routine, gaps: Iterable[Gap]) -> Iterator[Task]:
@@ -227,12 +227,11 @@ def recent_tasks(routine: Routine, now: datetime, limit: int, *, before: Place |
     rows = routine.tasks.filter(scheduled_for__lte=end).order_by("-scheduled_for", "-number")
     if before:
         rows = rows.exclude(scheduled_for=end, number__gte=before[2], span=None)
+    latest = list(rows[: limit + 1])
+    # A span that begins before these rows may reach in among them.
+    across = spans_across([routine.pk], latest[-1].scheduled_for + SECOND) if latest else ()
     tasks: list[Task] = []
-    for row in [
-        *rows[:limit],
-        *spans_across([routine.pk], end),
-        *list(computed_rows([routine], None, end))[-limit:],
-    ]:
+    for row in [*latest, *across, *list(computed_rows([routine], None, end))[-limit - 1 :]]:
         if part := row.within(None, end):
             newest = list(islice(reversed(part.times), limit + 1))
             tasks += (part.within(moment(newest[-1]), None) or part).singly()

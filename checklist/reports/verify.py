@@ -55,6 +55,8 @@ def _verify_routine(routine: Routine) -> Iterator[str]:
     if numbers != list(range(1, len(numbers) + 1)) or routine.latest_id not in timeline.versions:
         yield "its chain of versions is broken."
     start, end = seconds(routine.planned_from), seconds(routine.planned_until)
+    if timeline.segments:
+        start = max(start, timeline.segments[0].start)  # any task before that is a backfill
     rows = sql.select(
         """SELECT scheduled_for, last_for, previous_for, span, count, off_schedule FROM checklist_task
            WHERE routine_id = %s AND number = 0 ORDER BY scheduled_for""",
@@ -70,13 +72,15 @@ def _verify_routine(routine: Routine) -> Iterator[str]:
             yield f"the task of {_when(row.scheduled_for)} is in the books twice."
         before = row
         planned = times.split(start)[1].split(end)[0]
-        if row.off_schedule or not planned:
+        if not planned or (row.off_schedule and not timeline.includes(planned.first)):
+            continue
+        for part in planned.ranges:
+            stored.add(part)
+        if row.off_schedule:
             continue
         if last_scheduled is not None and (row.previous_for is None or row.previous_for > last_scheduled):
             yield f"nothing covers the time from {_when(last_scheduled)} to the period of the task of {_when(row.scheduled_for)}."
         last_scheduled = row.last_for
-        for part in planned.ranges:
-            stored.add(part)
 
     if routine.last_due_at and (last_scheduled or 0) < seconds(routine.last_due_at):
         yield f"the task of {_when(seconds(routine.last_due_at))} is missing."

@@ -124,6 +124,17 @@ def test_an_adhoc_whose_time_an_edit_removes_is_kept_and_pointed_out(office, rep
     ]
 
 
+def test_what_an_edit_adds_to_the_period_of_a_task_that_ran_early_goes_to_the_next(office):
+    sales = office.routine()
+    reschedule(office.one(sales, "03-05 06:00"), run_at=at("03-02 12:00"), by="otto")
+    office.work_until("03-02 13:00")
+
+    edit_routine(sales, {"schedule": "every Friday at 6:00"}, by="otto")
+
+    [run] = office.work_until("03-13 00:00")
+    assert (short(run.period_start), short(run.period_end)) == ("03-02 06:00", "03-12 06:00")
+
+
 def test_a_moved_task_follows_an_edit_of_the_parameters(office, report):
     reschedule(office.one(report, "03-05 16:00"), run_at=at("03-04 10:00"), by="otto")
 

@@ -1,0 +1,211 @@
+"""Anything that can happen, in any order, against a model that knows only arithmetic and what was asked for."""
+
+import os
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from itertools import pairwise
+
+import time_machine
+from django.db import transaction
+from django.test import override_settings
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule, run_state_machine_as_test
+
+from checklist.actions.adhocs import backfill, reschedule, run_now
+from checklist.actions.close import cancel, mark_done
+from checklist.actions.pause import pause, resume
+from checklist.actions.prune import prune
+from checklist.actions.reopen import invalidate, release, retry
+from checklist.actions.routines import edit_routine
+from checklist.actions.window import move_window
+from checklist.errors import WrongStateError
+from checklist.reports.tasks import list_tasks, place_of, recent_tasks
+from checklist.reports.verify import verify
+from checklist.times import moment, seconds
+from routines.models import Routine
+from tests.office import FAILURE, SUCCESS, UNKNOWN, Office, at, span
+
+HOUR = 3600
+FIRST = seconds(at("02-28 00:00"))
+DONE = {"succeeded", "cancelled", "marked_done", "not_needed"}
+
+hours = st.sampled_from([2, 3, 5, 8])
+policies = st.fixed_dictionaries(
+    {
+        "catch_up": st.sampled_from(["each", "together", "ask"]),
+        "time_dependent": st.sampled_from([True, True, False]),
+        "max_parallel": st.sampled_from([1, 1, 3]),
+        "strict_order": st.booleans(),
+        "safe_to_repeat": st.booleans(),
+    }
+)
+results = st.sampled_from([SUCCESS, SUCCESS, FAILURE, UNKNOWN, replace(SUCCESS, covers_until=at("12-31 00:00"))])
+offsets = st.integers(-30, 12)
+
+
+class Books(RuleBasedStateMachine):
+    @initialize(step=hours, policy=policies, dependent=st.booleans())
+    def open_the_office(self, step, policy, dependent):
+        self.undo = transaction.atomic()
+        self.undo.__enter__()
+        self.travel = time_machine.travel(at("03-01 00:00"), tick=False)
+        self.office = Office(self.travel.start())
+        self.routine = self.office.routine(schedule=f"every {step} hours", first_run=moment(FIRST), max_attempts=2, **policy)
+        self.others = [self.office.routine("Report", "every 7 hours", after=[self.routine.pk])] if dependent else []
+        self.rhythms = [(FIRST, step * HOUR)]  # from when, and the step
+        self.window = seconds(self.office.now)
+        self.touched_ahead = set()
+        self.settled = {}  # scheduled time: state
+        self.successes = Counter()  # by key
+
+    def due(self, end):
+        ends = [start for start, _ in self.rhythms[1:]] + [end + 1]
+        return [
+            time
+            for (start, step), stop in zip(self.rhythms, ends, strict=True)
+            for time in range(FIRST, min(stop, end + 1), step)
+            if time >= start
+        ]
+
+    def around(self, offset, length):
+        start = self.office.now.replace(microsecond=0) + timedelta(hours=offset)
+        [scope] = span(self.routine, start=start, end=start + timedelta(hours=length))
+        now = seconds(self.office.now)
+        self.touched_ahead |= {time for time in self.due(seconds(scope.end)) if time > now and time >= seconds(start)}
+        return [scope]
+
+    def end(self, claim, result):
+        self.successes[claim.key] += result.outcome == "succeeded" and claim.run_id in self.office.open_runs
+        self.office.finish(claim, result)
+
+    @rule(minutes=st.sampled_from([1, 45, 120, 400]), result=results)
+    def time_passes(self, minutes, result):
+        self.office.set_clock(self.office.now + timedelta(minutes=minutes))
+        self.office.tick()
+        for claim in list(self.office.running.values())[1:]:
+            self.end(claim, result)
+
+    @precondition(lambda self: self.office.running)
+    @rule(result=results, times=st.integers(1, 4))
+    def runs_end(self, result, times):
+        for _ in range(times):
+            for claim in list(self.office.running.values())[:1]:
+                self.end(claim, result)
+
+    @rule(length=st.integers(1, 20))
+    def outage(self, length):
+        self.office.outage_until(self.office.now + timedelta(hours=length))
+        self.office.restart()
+
+    @rule(step=hours, policy=policies, region=st.sampled_from("ab"), apply=st.booleans())
+    def edit(self, step, policy, region, apply):
+        changes = {"schedule": f"every {step} hours", "parameters": {"region": region}, **policy}
+        edit_routine(self.routine, changes, by="otto", note="edit", apply_to_open_tasks=apply)
+        self.rhythms.append((seconds(self.office.now) + 1, step * HOUR))
+
+    @rule(offset=offsets, shift=st.integers(-6, 6))
+    def move(self, offset, shift):
+        with suppress(WrongStateError):
+            reschedule(self.around(offset, 3), shift=timedelta(hours=shift), by="otto")
+
+    @rule(action=st.sampled_from([cancel, mark_done]), offset=offsets, length=st.integers(0, 8))
+    def close(self, action, offset, length):
+        with suppress(WrongStateError):
+            action(self.around(offset, length), by="otto")
+
+    @rule(action=st.sampled_from([retry, release, backfill]), offset=offsets, length=st.integers(0, 20))
+    def ask_for(self, action, offset, length):
+        action(self.around(offset, length), by="otto", confirm=True)
+
+    @rule(offset=offsets, length=st.integers(0, 12), version=st.sampled_from([None, 1, "latest"]))
+    def invalidate(self, offset, length, version):
+        [scope] = scopes = self.around(offset, length)
+        invalidate(scopes, states=DONE, version=version, with_dependents=True, by="otto", confirm=True)
+        self.settled = {time: state for time, state in self.settled.items() if not scope.start <= moment(time) <= scope.end}
+
+    @rule()
+    def run_now(self):
+        run_now(self.routine, by="otto")
+
+    @rule(missed=st.sampled_from(["run", "skip"]))
+    def pause_or_resume(self, missed):
+        if Routine.objects.get(pk=self.routine.pk).paused:
+            resume([self.routine], by="otto", missed=missed, confirm=True)
+        else:
+            pause(self.routine, by="otto")
+
+    @rule(offset=st.integers(-60, 2))
+    def slide_the_window(self, offset):
+        self.window = seconds(self.office.now) + offset * HOUR
+        move_window(moment(self.window), by="ada", confirm=True)
+
+    @rule(keep=st.integers(1, 5))
+    def prune(self, keep):
+        with override_settings(KEEP_CHECKLIST_COUNT=keep, KEEP_EVENTS_COUNT=keep):
+            prune(self.office.now)
+
+    def scheduled(self):
+        return [task for task in self.office.tasks(self.routine, moment(FIRST), self.office.now) if not task.number]
+
+    @invariant()
+    def every_due_task_is_there_once_and_periods_have_no_gaps(self):
+        tasks = self.scheduled()
+        regular = [task for task in tasks if not task.off_schedule]
+        kept = {seconds(task.scheduled_for) for task in tasks if task.off_schedule}
+        assert kept <= self.touched_ahead
+        assert [seconds(task.scheduled_for) for task in tasks] == sorted({*self.due(seconds(self.office.now)), *kept})
+        for one, other in pairwise(regular):
+            # One that ran ahead of its time keeps the period that it ran with, which an edit can make overlap.
+            early = seconds(other.scheduled_for) in self.touched_ahead
+            assert other.period[0] == one.period[1] or (early and other.period[0] < one.period[1])
+
+        states = {seconds(task.scheduled_for): task.state for task in tasks}
+        assert {time: states.get(time) for time in self.settled} == self.settled
+        self.settled = {time: state for time, state in states.items() if state in DONE}
+        assert max(self.successes.values(), default=0) <= 1
+
+    def teardown(self):
+        try:
+            self.drain()
+        finally:
+            self.travel.stop()
+            transaction.set_rollback(True)
+            self.undo.__exit__(None, None, None)
+
+    def drain(self):
+        """With a person's help and a day's time, every task in the window is settled."""
+        office, end = self.office, self.office.now
+        with suppress(WrongStateError):
+            resume([self.routine], by="otto", missed="run", confirm=True)
+        everything = span(self.routine, *self.others)
+        for _ in range(50):
+            office.set_clock(office.now + timedelta(hours=6))
+            office.work()
+            retry(everything, by="otto", confirm=True)
+            office.work()
+            tasks = list(list_tasks(office.now, start=moment(self.window), end=end))
+            if all(task.is_settled for task in tasks):
+                break
+        assert [(task, task.state) for task in tasks if not task.is_settled] == []
+        assert list(verify()) == []
+        self.every_due_task_is_there_once_and_periods_have_no_gaps()
+
+        listed = [place_of(task) for task in list_tasks(office.now, routine_ids=[self.routine.pk], page=3)]
+        middle = len(listed) // 2
+        rest = list_tasks(office.now, routine_ids=[self.routine.pk], after=listed[middle])
+        assert [place_of(task) for task in rest] == listed[middle + 1 :]
+        recent = recent_tasks(Routine.objects.get(pk=self.routine.pk), office.now, 5, before=listed[middle])
+        assert [place_of(task) for task in recent] == listed[:middle][::-1][:5]
+
+
+def test_every_due_task_is_accounted_for_exactly_once(db):
+    examples = int(os.environ.get("STATE_MACHINE_EXAMPLES", 25))
+    run_state_machine_as_test(
+        Books,
+        settings=settings(
+            max_examples=examples, stateful_step_count=25, derandomize=True, deadline=None, phases=[Phase.generate], report_multiple_bugs=False, suppress_health_check=list(HealthCheck)
+        ),
+    )

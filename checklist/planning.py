@@ -91,4 +91,4 @@ def gaps_ahead(
     start = max(start, seconds(routine.planned_until))
     off_schedule = {row.first for row in stored if row.off_schedule}
     previous = previous_time(routine, timeline, start, off_schedule) if routine.last_due_at else None
-    yield from find_gaps(timeline, start, end, stored, previous=previous and seconds(previous))
+    yield from find_gaps(timeline, start, end, stored, previous=seconds(previous) if previous else None)

@@ -1,15 +1,16 @@
 """Plain SQL for the scheduler's tick, where building a query through the ORM costs more than running it.
 
-Each statement is written once and runs on both databases. Values are as stored: instants are UTC seconds and JSON
-is text.
+Each statement is written once and runs on both databases. Values are as stored: instants are UTC seconds, and
+JSON is text.
 """
 
 from collections import namedtuple
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from contextlib import closing
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, connections, models
 
 T = TypeVar("T")
 
@@ -24,34 +25,51 @@ def marks(values: Collection[object]) -> str:
 
 
 def execute(statement: str, params: Sequence[Any] = ()) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, params)
+    _run(statement, params)
 
 
 def execute_each(statement: str, params: Sequence[Sequence[Any]]) -> None:
     if params:
-        with connection.cursor() as cursor:
-            cursor.executemany(statement, params)
+        _run(statement, params, each=True)
 
 
 def select(statement: str, params: Sequence[Any] = ()) -> list[Any]:
     """Named tuples."""
-    with connection.cursor() as cursor:
-        cursor.execute(statement, params)
-        row_type = _row_type(tuple([column[0] for column in cursor.description]))
-        return list(map(row_type._make, cursor.fetchall()))
+    description, rows = _run(statement, params)
+    return rows and list(map(_row_type(tuple([column[0] for column in description]))._make, rows))
 
 
 def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> list[int]:
-    """Insert rows that all name the same columns, the others taking the model's defaults. Gives their ids."""
+    """Insert rows that all name the same columns, the others taking their defaults. Gives their ids."""
     ids: list[int] = []
     for batch in batches(rows, 500):
         head, one_row, defaults = _insert_parts(model, tuple(batch[0]))
-        params = [value for row in batch for value in (*row.values(), *defaults)]
-        with connection.cursor() as cursor:
-            cursor.execute(f"{head} VALUES {','.join([one_row] * len(batch))} RETURNING id", params)
-            ids += sorted(row[0] for row in cursor.fetchall())
+        params: list[Any] = []
+        for row in batch:
+            params += row.values()
+            params += defaults
+        _, inserted = _run(f"{head} VALUES {','.join([one_row] * len(batch))} RETURNING id", params)
+        ids += sorted([row[0] for row in inserted])
     return ids
+
+
+def _run(statement: str, params: Sequence[Any], *, each: bool = False) -> tuple[Any, list[Any]]:
+    """On the driver's own cursor: the wrappers around Django's cost more than most of these statements."""
+    database = connections[DEFAULT_DB_ALIAS]
+    if database.connection is None or database.queries_logged:
+        cursor = database.cursor()
+    else:
+        cursor = None
+        statement = _with_question_marks(statement) if database.vendor == "sqlite" else statement
+    with database.wrap_database_errors, closing(cursor or database.connection.cursor()) as cursor:
+        (cursor.executemany if each else cursor.execute)(statement, params)
+        description = cursor.description
+        return description, cursor.fetchall() if description else []
+
+
+@lru_cache(maxsize=512)
+def _with_question_marks(statement: str) -> str:
+    return statement.replace("%s", "?").replace("%%", "%")
 
 
 @cache

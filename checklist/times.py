@@ -1,6 +1,5 @@
 """Scheduled times as whole UTC seconds, and long series of them kept small."""
 
-import json
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -39,11 +38,12 @@ class Times:
     @classmethod
     def loads(cls, text: str) -> "Times":
         times = cls()
-        times.ranges = [range(*part) for part in json.loads(text)]
+        times.ranges = [range(*map(int, part.split(":"))) for part in text.split()]
         return times
 
     def dumps(self) -> str:
-        return json.dumps([(part.start, part.stop, part.step) for part in self.ranges], separators=(",", ":"))
+        """Each range as start:stop:step."""
+        return " ".join([f"{part.start}:{part.stop}:{part.step}" for part in self.ranges])
 
     def add(self, part: range) -> None:
         """Append later instants, joining them to the last range where they keep its step."""

@@ -47,26 +47,38 @@ def _step_problems(step: Any) -> Iterator[str]:
     for name, (low, high) in NUMBERS.items():
         value = step.get(name, low)
         if not (type(value) is int and low <= value <= high) and (value is not None or name == "delay"):
-            yield _("“%(name)s” must be a whole number from %(low)s to %(high)s.") % {"name": name, "low": low, "high": high}
+            yield _("“%(name)s” must be a whole number from %(low)s to %(high)s.") % {
+                "name": name,
+                "low": low,
+                "high": high,
+            }
     parameters = step.get("parameters", {})
     if not isinstance(parameters, dict):
         yield _("Parameters are names with values.")
     elif step["module"] == "chain" and not _is_text(parameters.get("chain") or None):
         yield _("Name the chain that it runs.")
     locks = step.get("locks", [])
-    if not isinstance(locks, list) or not all(isinstance(lock, dict) and _is_text(lock.get("name")) for lock in locks):
+    if not isinstance(locks, list) or not all(
+        isinstance(lock, dict) and _is_text(lock.get("name")) for lock in locks
+    ):
         yield _('Give locks as [{"name": "ledger", "shared": false}].')
 
 
 def _route_problems(steps: list[Step]) -> Iterator[str]:
     names = [step.name for step in steps]
-    onward = {step.name: step.on_success or following for step, following in zip(steps, [*names[1:], DONE], strict=True)}
+    onward = {
+        step.name: step.on_success or following
+        for step, following in zip(steps, [*names[1:], DONE], strict=True)
+    }
     for step in steps:
         if names.count(step.name) > 1 or step.name in (DONE, FAILED, HOLD):
             yield _("Each step needs a name of its own, which “%s” is not.") % step.name
             return
         for target in ({step.on_failure} - {HOLD} | {step.on_success}) - {"", DONE, FAILED, *names}:
-            yield _("“%(step)s” leads to “%(target)s”, which is not a step.") % {"step": step.name, "target": target}
+            yield _("“%(step)s” leads to “%(target)s”, which is not a step.") % {
+                "step": step.name,
+                "target": target,
+            }
     for name in names:
         reached = name
         for _each in names:
@@ -86,14 +98,18 @@ def reference_problems(
         yield str(error)
         return
     for step in chains.steps(name).values():
-        problems = [_("There is no lock named “%(name)s”.") % lock for lock in step.locks if not is_lock(lock["name"])]
+        problems = [
+            _("There is no lock named “%(name)s”.") % lock for lock in step.locks if not is_lock(lock["name"])
+        ]
         if step.pool and not is_pool(step.pool):
             problems.append(_("There is no pool named “%(name)s”.") % {"name": step.pool})
         if not step.inner_chain:
             problems += _parameter_problems(step.module, step.parameters)
         elif len(step.parameters) > 1:
             problems.append(_("An inner chain takes no parameters but its name."))
-        yield from (_("Step %(step)s: %(problem)s") % {"step": step.name, "problem": problem} for problem in problems)
+        yield from (
+            _("Step %(step)s: %(problem)s") % {"step": step.name, "problem": problem} for problem in problems
+        )
 
 
 def _parameter_problems(module: str, parameters: Mapping[str, Any]) -> Sequence[str]:

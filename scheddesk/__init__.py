@@ -1,5 +1,5 @@
 """SchedDesk. A plugin needs only the names below."""
 
-from routines.dispatch import Completion, Dispatch, DispatchModule
+from routines.dispatch import Completion, Dispatch, DispatchModule, Program, ProgramModule, SetupError
 
-__all__ = ["Completion", "Dispatch", "DispatchModule"]
+__all__ = ["Completion", "Dispatch", "DispatchModule", "Program", "ProgramModule", "SetupError"]

@@ -64,7 +64,7 @@ def reschedule(
 
 
 def _singly(selection: Selection) -> list[Task]:
-    tasks = []
+    tasks: list[Task] = []
     for row in [row for rows in selection.batches() for row in rows]:
         for instant in list(row.times)[1:]:
             spans.split_at([row.routine_id], moment(instant))

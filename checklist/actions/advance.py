@@ -1,5 +1,6 @@
 """Where a task goes when a run does not settle it: to a retry, to a person, or to its chain's next step."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -9,7 +10,7 @@ from checklist.models import EventKind, Run, Task
 from checklist.states import State, delay_before_retry
 from checklist.steps import MOST_STEPS, Position
 from routines.chains import CHAIN_MODULE, BrokenChainError, MissingChainError
-from routines.dispatch import Outcome, Result
+from routines.dispatch import Outcome, Result, registry
 
 
 def fail(run: Run, result: Result, now: datetime) -> None:
@@ -22,6 +23,10 @@ def _delay(
     run: Run, result: Result, max_attempts: int | None = None, retry_delay: int | None = None
 ) -> float | None:
     version = run.task.version
+    if result.retry_after is None:
+        with suppress(BaseException):  # a missing or broken module leaves the delay to the routine
+            least = registry.find(run.module).retry_delay(run.parameters, run.task.failures + 1)
+            result = replace(result, retry_after=least and float(least))
     return delay_before_retry(
         result,
         failures=run.task.failures + 1,

@@ -28,7 +28,8 @@ MOST_LOOKS = 200  # routines looked at in one tick, which keeps it short when ma
 _QUEUED = """FROM checklist_task q
     WHERE q.routine_id = r.id AND q.state IN ('waiting', 'retrying')
       AND q.flag IS NULL AND q.lead_id IS NULL AND q.waits_for_id IS NULL
-      AND (q.requested OR r.paused_at IS NULL AND (q.scheduled_for >= w.start OR q.adhoc_id IS NOT NULL OR q.attempts > 0))
+      AND (q.requested
+           OR r.paused_at IS NULL AND (q.scheduled_for >= w.start OR q.adhoc_id IS NOT NULL OR q.attempts > 0))
       AND r.archived_at IS NULL"""
 _IN_ORDER = "ORDER BY q.run_at, q.scheduled_for, q.number"
 _NOT_HELD_UP = """(NOT v.strict_order OR q.number > 0 OR NOT EXISTS (
@@ -64,6 +65,8 @@ class Claimer:
     lingering: Collection[int]  # tasks whose earlier run is still alive on a thread
     limits: Limits = field(default_factory=Limits)
     claims: list[Claim] = field(default_factory=list)
+    _starts: list[Start] = field(default_factory=list)  # of the round under way
+    _cuts: list[tuple[int, Times, Times]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.stamp = self.now.timestamp()
@@ -93,8 +96,7 @@ class Claimer:
             if not heads:
                 return
             timeline_by_id = timelines((head.routine_id, head.revision) for head in heads)
-            self._starts: list[Start] = []
-            self._cuts: list[tuple[int, Times, Times]] = []
+            self._starts, self._cuts = [], []
             places = []
             for head in heads:
                 if len(self._starts) < self.free:

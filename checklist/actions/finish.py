@@ -75,7 +75,8 @@ def _finish(reports: dict[int, Report], now: datetime, release: bool) -> None:
             )
     stamp = now.timestamp()
     sql.execute_each(
-        "UPDATE checklist_run SET state = %s, message = %s, finished_at = %s, used = COALESCE(%s, used), busy = %s WHERE id = %s",
+        """UPDATE checklist_run SET state = %s, message = %s, finished_at = %s, used = COALESCE(%s, used), busy = %s
+           WHERE id = %s""",
         [
             (result.outcome.value, result.message, stamp, _used(reports[run.id]), not release, run.id)
             for run, result in counted
@@ -104,9 +105,10 @@ def _used(report: Report) -> str | None:
 
 
 def _storable(result: Result) -> Result:
-    if not result.message and not result.values:
+    message = storable(result.message)
+    if message == result.message and not result.values:
         return result
-    return replace(result, message=storable(result.message), values=_plain_json(result.values))
+    return replace(result, message=message, values=_plain_json(result.values))
 
 
 def _is_late_success(run: Any, result: Result) -> bool:

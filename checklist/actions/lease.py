@@ -52,7 +52,10 @@ def leave(me: Scheduler, now: datetime | None = None) -> None:
 
 def clock_jumped(seconds: float, now: datetime) -> None:
     """Keep waits as long as they were: the wall clock has moved this far ahead of the monotonic one."""
-    Run.objects.filter(busy=True, deadline__isnull=False).update(deadline=F("deadline") + seconds)
+    # A process keeps its own time limit, which is the span from its start to its deadline.
+    Run.objects.filter(busy=True, detached=False, deadline__isnull=False).update(
+        deadline=F("deadline") + seconds
+    )
     Task.objects.filter(state=State.RETRYING).update(run_at=F("run_at") + seconds)
     Task.objects.filter(next_step_at__isnull=False).update(next_step_at=F("next_step_at") + seconds)
     _wake_all(now)

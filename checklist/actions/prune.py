@@ -16,9 +16,10 @@ from checklist.times import MOST_RANGES
 BATCH = 500
 
 
-def prune(now: datetime) -> None:
+def prune(now: datetime, *, last_event: int | None = None) -> None:
+    """Events after `last_event` stay, because something has yet to read them."""
     prune_checklist(now)
-    prune_events(now)
+    prune_events(now, last_event)
     prune_output(now)
 
 
@@ -96,10 +97,12 @@ def _continues(span: Task, row: Task) -> bool:
     )
 
 
-def prune_events(now: datetime) -> None:
+def prune_events(now: datetime, last_event: int | None = None) -> None:
     cutoff = now - timedelta(days=settings.KEEP_EVENTS_DAYS)
     excess = Event.objects.count() - settings.KEEP_EVENTS_COUNT
     unneeded = Event.objects.filter(~Exists(Task.objects.filter(event=OuterRef("pk")))).order_by("at")
+    if last_event is not None:
+        unneeded = unneeded.exclude(pk__gt=last_event)
     while True:
         # Found outside the transaction, since it may pass over many completion events that must stay.
         oldest = list(
@@ -123,9 +126,9 @@ def prune_output(now: datetime) -> None:
     cutoff = (now - timedelta(days=settings.KEEP_OUTPUT_DAYS)).timestamp()
     folders: list[tuple[int, int, Path]] = []
     for folder in (settings.HOME / "runs").glob("*/*-*"):
-        run_id, _, started = folder.name.partition("-")
-        if run_id.isdigit() and started.isdigit():
-            folders.append((int(started), int(run_id), folder))
+        number, _, started = folder.name.partition("-")
+        if number.isdigit() and started.isdigit():
+            folders.append((int(started), int(number), folder))
     folders.sort()
     excess = len(folders) - settings.KEEP_OUTPUT_COUNT
     expired = [item for index, item in enumerate(folders) if index < excess or item[0] < cutoff]

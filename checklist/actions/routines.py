@@ -37,6 +37,7 @@ def create_routine(
     by: str,
     note: str = "",
     paused: bool = False,
+    anchor: datetime | None = None,
     allow_missing: bool = False,
     confirm: bool = False,
     dry_run: bool = False,
@@ -44,7 +45,7 @@ def create_routine(
 ) -> Created:
     """`fields` are those of routines.definition.FIELDS."""
     with writing(now) as now:
-        version = draft_version(fields, None, now, note=note, allow_missing=allow_missing)
+        version = draft_version(fields, None, now, note=note, allow_missing=allow_missing, anchor=anchor)
         window_start = stored_window(now).start
         timeline = Timeline([version])
         start = max(version.effective_from, min(window_start, moment(seconds(now))))

@@ -27,7 +27,8 @@ def log_each(
     """One event for each task, or span of tasks."""
     for ids in sql.batches(selection.rows):
         sql.execute(
-            f"""INSERT INTO checklist_event (at, kind, actor, message, details, routine_id, scheduled_for, number, last_for)
+            f"""INSERT INTO checklist_event
+                    (at, kind, actor, message, details, routine_id, scheduled_for, number, last_for)
                 SELECT %s, %s, %s, %s, %s, routine_id, scheduled_for, number, NULLIF(last_for, scheduled_for)
                 FROM checklist_task WHERE id IN ({sql.marks(ids)}) ORDER BY scheduled_for, id""",
             [now.timestamp(), kind.value, by, storable(message), details and json.dumps(details), *ids],

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from django.db import connection, transaction
+from django.conf import settings
+from django.db import OperationalError, connection, models, transaction
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from checklist.models import Event, EventKind, Task
 from routines.models import Routine
@@ -26,12 +28,18 @@ def writing(now: datetime | None = None, *, announce: bool = True) -> Iterator[d
     SQLite has one writer anyway. PostgreSQL is made to, so that the same code is right on both, and it is asked
     to wake the scheduler, which on SQLite sees the change by itself.
     """
-    with _turn, transaction.atomic():
-        if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                notify = f", pg_notify('{CHANNEL}', '')" if announce else ""
-                cursor.execute(f"SELECT pg_advisory_xact_lock(hashtext('{CHANNEL}')){notify}")
-        yield now or timezone.now()
+    if not _turn.acquire(timeout=settings.BUSY_TIMEOUT):
+        raise OperationalError("database is locked")
+    try:
+        with transaction.atomic():
+            if connection.vendor == "postgresql":
+                with connection.cursor() as cursor:
+                    limit = f"set_config('lock_timeout', '{settings.BUSY_TIMEOUT}s', true)"
+                    notify = f", pg_notify('{CHANNEL}', '')" if announce else ""
+                    cursor.execute(f"SELECT {limit}, pg_advisory_xact_lock(hashtext('{CHANNEL}')){notify}")
+            yield now or timezone.now()
+    finally:
+        _turn.release()
 
 
 def storable(message: str, longest: int = LONGEST_MESSAGE) -> str:
@@ -54,12 +62,18 @@ def log(
         at=now,
         kind=kind,
         actor=by,
-        routine_id=task.routine_id if task else routine and routine.pk,
-        scheduled_for=task and task.scheduled_for,
+        routine_id=task.routine_id if task else getattr(routine, "pk", None),
+        scheduled_for=task.scheduled_for if task else None,
         number=task.number if task else 0,
         message=storable(message),
         details=details,
     )
+
+
+def removing(thing: models.Model, by: str | None) -> None:
+    """The last step of archiving a routine or deleting a definition. What it raises undoes the rest."""
+    for hook in settings.REMOVAL_HOOKS:
+        import_string(hook)(thing, by)
 
 
 @contextmanager

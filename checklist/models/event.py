@@ -35,6 +35,7 @@ class EventKind(models.TextChoices):
 
     WINDOW_MOVED = "window_moved", _("Window moved")
     SETTINGS_CHANGED = "settings_changed", _("Settings changed")
+    FILE_ERROR = "file_error", _("Error in a file")
     SCHEDULER = "scheduler", _("Scheduler")
 
 

@@ -1,6 +1,8 @@
 import copy
 from collections.abc import Collection, Iterator
 from datetime import datetime
+from functools import reduce
+from operator import or_
 from typing import Any, Self
 
 from django.db import models
@@ -46,6 +48,11 @@ def in_states(states: Collection[str], now: datetime) -> Q:
     if State.WAITING in states and State.PLANNED not in states:
         return Q(state__in=stored) & ~Q(state=State.WAITING, run_at__gt=now)
     return Q(state__in=stored)
+
+
+def _any_state(states: Collection[str]) -> Q:
+    # For a constraint. With IN, SQLite would build a table of the values on every write.
+    return reduce(or_, (Q(state=state) for state in states))
 
 
 class TaskQuerySet(models.QuerySet["Task"]):
@@ -115,8 +122,8 @@ class Task(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["routine", "scheduled_for", "number"], name="no_task_twice"),
             models.CheckConstraint(
-                condition=Q(state__in=OPEN, completed_at=None, folded=False)
-                | Q(state__in=SETTLED, completed_at__isnull=False, adhoc=None, lead=None),
+                condition=Q(_any_state(OPEN), completed_at=None, folded=False)
+                | Q(_any_state(SETTLED), completed_at__isnull=False, adhoc=None, lead=None),
                 name="no_task_half_settled",
             ),
             models.CheckConstraint(

@@ -14,15 +14,16 @@ _RULES = {
     "has a running run, but is not running": """t.state <> 'running' AND t.id IN (
         SELECT task_id FROM checklist_run WHERE busy AND state = 'running')""",
     "has succeeded without a completion event": """t.state = 'succeeded' AND NOT t.folded AND NOT EXISTS (
-        SELECT 1 FROM checklist_event e WHERE e.id = t.event_id AND e.kind = 'succeeded' AND e.routine_id = t.routine_id)""",
+        SELECT 1 FROM checklist_event e
+        WHERE e.id = t.event_id AND e.kind = 'succeeded' AND e.routine_id = t.routine_id)""",
     "has succeeded more often than it was asked for": """t.attempts > 0 AND t.invalidations + 1 < (
         SELECT count(*) FROM checklist_run r WHERE r.task_id = t.id AND r.state = 'succeeded' AND r.step IS NULL)""",
     "is open, although its last run succeeded": """t.completed_at IS NULL AND t.invalidations = 0 AND EXISTS (
         SELECT 1 FROM checklist_run r WHERE r.task_id = t.id AND r.state = 'succeeded' AND r.step IS NULL)""",
     "is run together with a task that is settled": """t.lead_id IS NOT NULL AND EXISTS (
         SELECT 1 FROM checklist_task l WHERE l.id = t.lead_id AND l.completed_at IS NOT NULL)""",
-    "holds a lock or pool, but is not running": """t.id IN (SELECT task_id FROM checklist_hold) AND t.next_step_at IS NULL
-        AND NOT EXISTS (SELECT 1 FROM checklist_run r WHERE r.task_id = t.id AND r.busy)""",
+    "holds a lock or pool, but is not running": """t.id IN (SELECT task_id FROM checklist_hold)
+        AND t.next_step_at IS NULL AND NOT EXISTS (SELECT 1 FROM checklist_run r WHERE r.task_id = t.id AND r.busy)""",
     "has a version of another routine": """EXISTS (
         SELECT 1 FROM routines_routineversion v WHERE v.id = t.version_id AND v.routine_id <> t.routine_id)""",
 }
@@ -79,7 +80,7 @@ def _verify_routine(routine: Routine) -> Iterator[str]:
         if row.off_schedule:
             continue
         if last_scheduled is not None and (row.previous_for is None or row.previous_for > last_scheduled):
-            yield f"nothing covers the time from {_when(last_scheduled)} to the period of the task of {_when(row.scheduled_for)}."
+            yield f"the periods have a gap between {_when(last_scheduled)} and the task of {_when(row.scheduled_for)}."
         last_scheduled = row.last_for
 
     if routine.last_due_at and (last_scheduled or 0) < seconds(routine.last_due_at):

@@ -68,7 +68,7 @@ class Waiting:
         if routine.blocked_by:
             return self._describe(Need.from_key(routine.blocked_by))
         need = self.limits.lacking(needs_of(latest.locks, latest.pool))
-        return need and self._describe(need)
+        return self._describe(need) if need else None
 
     def _next_step(self, task: Task) -> str:
         position = Position(**task.position or {})
@@ -87,6 +87,8 @@ class Waiting:
         words = {"kind": kind, "name": need.name}
         if self.limits.size(need) is None:
             return _("The %(kind)s “%(name)s”, which does not exist.") % words
+        if why := self.limits.why_shut(need):
+            return _("The %(kind)s “%(name)s”, which %(why)s.") % {**words, "why": why}
         if holders := sorted(
             {self._holders[pk] for pk in self.limits.holders[need.hold] if pk in self._holders}
         ):

@@ -35,7 +35,9 @@ def fill_demo(now: datetime) -> None:
     (settings.HOME / "modules").mkdir(exist_ok=True)
     shutil.copyfile(shop.__file__, settings.HOME / "modules" / "demo_shop.py")
     local = timezone.localtime(now)
-    start = datetime.combine(local.date() - timedelta(weeks=WEEKS, days=local.weekday()), time(), local.tzinfo)
+    start = datetime.combine(
+        local.date() - timedelta(weeks=WEEKS, days=local.weekday()), time(), local.tzinfo
+    )
     # The latest statement is in a folder that its routine does not look in: the failure for a person to mend.
     last_import = (local - timedelta(hours=6)).date()
     shop.office("bank-moves-on.txt").write_text(str(last_import - timedelta(days=1)))
@@ -45,10 +47,14 @@ def fill_demo(now: datetime) -> None:
 
 
 def _define(start: datetime, now: datetime) -> None:
-    calendar = save_calendar(Calendar(name="England and Wales", country="GB", subdivision="ENG"), by=BY, now=start)
+    calendar = save_calendar(
+        Calendar(name="England and Wales", country="GB", subdivision="ENG"), by=BY, now=start
+    )
     Lock.objects.create(name="Ledger")
     Command.objects.create(
-        name="Post to the ledger", description="Adds a month's total to ledger.csv.", argv=[sys.executable, "-c", WRITE_LEDGER]
+        name="Post to the ledger",
+        description="Adds a month's total to ledger.csv.",
+        argv=[sys.executable, "-c", WRITE_LEDGER],
     )
     Chain.objects.create(
         name="Close the month",
@@ -59,7 +65,9 @@ def _define(start: datetime, now: datetime) -> None:
         ],
     )
 
-    def add(folder: str, name: str, schedule: str, module: str, at: datetime = start, **fields: Any) -> Routine:
+    def add(
+        folder: str, name: str, schedule: str, module: str, at: datetime = start, **fields: Any
+    ) -> Routine:
         fields |= {"folder": folder, "name": name, "schedule": schedule, "module": module}
         return create_routine(fields, by=BY, now=at).routine
 
@@ -74,8 +82,16 @@ def _define(start: datetime, now: datetime) -> None:
         after=[tills.pk],
         strict_order=True,
     )
-    report = sales("Weekly sales report", "every Friday at 16:00", "sales-report", parameters={"by": "region"}, after=[load.pk])
-    sales("Sync stock levels", "every hour from 8:00 to 18:00 on weekdays", "count-stock", time_dependent=False)
+    report = sales(
+        "Weekly sales report",
+        "every Friday at 16:00",
+        "sales-report",
+        parameters={"by": "region"},
+        after=[load.pk],
+    )
+    sales(
+        "Sync stock levels", "every hour from 8:00 to 18:00 on weekdays", "count-stock", time_dependent=False
+    )
     finance(
         "Import bank statements",
         "daily at 6:00",
@@ -97,8 +113,25 @@ def _define(start: datetime, now: datetime) -> None:
     )
     finance("Chase unpaid sales", "daily at 9:00", "find-unpaid", at=now - timedelta(days=3), catch_up="ask")
 
-    edit_routine(load, {"parameters": {"regions": shop.REGIONS}}, by=BY, note="The West shop has opened", now=now - timedelta(days=12))
+    edit_routine(
+        load,
+        {"parameters": {"regions": shop.REGIONS}},
+        by=BY,
+        note="The West shop has opened",
+        now=now - timedelta(days=12),
+    )
     second_week = list(list_tasks(now, routine_ids=[report.pk]))[1]
-    cancel([Scope.of(second_week)], by=BY, message="Stocktaking week", now=second_week.scheduled_for - timedelta(days=1))
+    cancel(
+        [Scope.of(second_week)],
+        by=BY,
+        message="Stocktaking week",
+        now=second_week.scheduled_for - timedelta(days=1),
+    )
     [coming] = next_tasks([Routine.objects.get(pk=report.pk)], now + timedelta(days=2)).values()
-    reschedule([Scope.of(coming)], shift=timedelta(days=3), by=BY, message="The office is closed that Friday", now=now)
+    reschedule(
+        [Scope.of(coming)],
+        shift=timedelta(days=3),
+        by=BY,
+        message="The office is closed that Friday",
+        now=now,
+    )

@@ -30,7 +30,9 @@ def office(*parts: str) -> Path:
 @contextmanager
 def warehouse() -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(office("warehouse.sqlite3"), timeout=30)) as database, database:
-        database.execute("CREATE TABLE IF NOT EXISTS sales (day, region, product, quantity INTEGER, amount REAL)")
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS sales (day, region, product, quantity INTEGER, amount REAL)"
+        )
         database.execute("CREATE TABLE IF NOT EXISTS receipts (day PRIMARY KEY, amount REAL)")
         yield database
 
@@ -54,7 +56,9 @@ class CloseTills(DispatchModule):
         day = task.period_start.date()
         chance = random.Random(day.toordinal())
         sales = [(region, product, chance.randrange(5, 60)) for region in REGIONS for product in PRICES]
-        rows = [(day, region, product, sold, round(sold * PRICES[product], 2)) for region, product, sold in sales]
+        rows = [
+            (day, region, product, sold, round(sold * PRICES[product], 2)) for region, product, sold in sales
+        ]
         office("tills", f"sales-{day}.csv").write_text(as_csv(rows))
         moved = day >= date.fromisoformat(office("bank-moves-on.txt").read_text())
         paid_in = round(sum(row[-1] for row in rows), 2)
@@ -76,10 +80,14 @@ class LoadSales(DispatchModule):
         day = task.period_start.date().isoformat()
         source = office("tills", f"sales-{day}.csv")
         if not source.exists():
-            done.failure(f"{source.name} is not there. Run “Close the tills” for that day first.", permanent=True)
+            done.failure(
+                f"{source.name} is not there. Run “Close the tills” for that day first.", permanent=True
+            )
             return
         task.log(f"Reading {source.name}")
-        rows = [row for row in csv.reader(source.read_text().splitlines()) if row[1] in task.parameters["regions"]]
+        rows = [
+            row for row in csv.reader(source.read_text().splitlines()) if row[1] in task.parameters["regions"]
+        ]
         with warehouse() as database:
             database.execute("DELETE FROM sales WHERE day = ?", [day])
             database.executemany("INSERT INTO sales VALUES (?, ?, ?, ?, ?)", rows)
@@ -115,7 +123,9 @@ class SalesReport(DispatchModule):
     safe_to_repeat = True
 
     class Parameters(forms.Form):
-        by = forms.ChoiceField(label="Totals by", choices=[("region", "Region"), ("product", "Product")], initial="region")
+        by = forms.ChoiceField(
+            label="Totals by", choices=[("region", "Region"), ("product", "Product")], initial="region"
+        )
 
     def dispatch(self, task: Dispatch, done: Completion) -> None:
         by = task.parameters["by"]
@@ -125,7 +135,9 @@ class SalesReport(DispatchModule):
                    FROM sales WHERE day >= ? AND day < ? GROUP BY 1""",
                 [by, *days_of(task)],
             ).fetchall()
-        task.attach(f"sales-by-{by}-from-{days_of(task)[0]}.csv", as_csv([(by.title(), "Quantity", "Amount"), *rows]))
+        task.attach(
+            f"sales-by-{by}-from-{days_of(task)[0]}.csv", as_csv([(by.title(), "Quantity", "Amount"), *rows])
+        )
         total = sum(row[2] for row in rows)
         done.success(f"{total:,.2f} sold", values={"total": f"{total:.2f}"})
 

@@ -21,7 +21,7 @@ class ValuesField(forms.JSONField):
 
     widget = forms.Textarea(attrs={"rows": 2})
 
-    def to_python(self, value: Any) -> dict[str, str]:
+    def to_python(self, value: Any) -> Any:
         if isinstance(value, str):
             lines = [line.partition("=") for line in value.splitlines() if line.strip()]
             value = {name.strip() if sign else "": text.strip() for name, sign, text in lines}

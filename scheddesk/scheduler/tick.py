@@ -21,11 +21,15 @@ from routines.dispatch import Outcome, Result
 INTERRUPTED = Result(
     outcome=Outcome.UNKNOWN, message="Interrupted, outcome unknown: the scheduler stopped while it ran."
 )
+STRANDED = Result(
+    outcome=Outcome.UNKNOWN, message="Interrupted, outcome unknown: the scheduler on its host was lost."
+)
 OVERDUE = Result(outcome=Outcome.UNKNOWN, message="No report by its deadline, outcome unknown.")
 
 _NEXT_DUE = "SELECT min(next_due_at) FROM routines_routine WHERE paused_at IS NULL AND archived_at IS NULL"
 _NEXT_PAUSE_END = "SELECT min(paused_until) FROM routines_routine WHERE paused_until IS NOT NULL"
-_NEXT_WAKE = "SELECT min(wake_at) FROM routines_routine WHERE blocked_by IS NULL AND wake_at IS NOT NULL AND behind = %s"
+_NEXT_WAKE = """SELECT min(wake_at) FROM routines_routine
+                WHERE blocked_by IS NULL AND wake_at IS NOT NULL AND behind = %s"""
 _PULSE = f"""SELECT l.holder_id, l.paused, w.start AS window_start,
                     ({_NEXT_DUE}) AS next_due_at, ({_NEXT_PAUSE_END}) AS pause_end,
                     EXISTS (SELECT 1 FROM routines_routine WHERE blocked_by IS NOT NULL) AS any_blocked,
@@ -108,7 +112,7 @@ def _watch_runs(me: Scheduler, in_hand: Collection[int], ticked: Ticked, now: da
             stopped += [] if mine else [run.id]
             continue
         elif not (mine or run.awaits_callback):
-            interrupted.append(Report(run_id=run.id, result=INTERRUPTED))
+            interrupted.append(Report(run_id=run.id, result=STRANDED if run.detached else INTERRUPTED))
             continue
         elif run.deadline and run.deadline <= now.timestamp():
             overdue.append(Report(run_id=run.id, result=OVERDUE))
@@ -126,7 +130,8 @@ def _watch_runs(me: Scheduler, in_hand: Collection[int], ticked: Ticked, now: da
 
 def _coming(stamp: float, plan_until: datetime | None) -> list[float | None]:
     [coming] = sql.select(
-        f"""SELECT ({_NEXT_DUE}) AS due, ({_NEXT_PAUSE_END}) AS pause_end, ({_NEXT_WAKE}) AS on_time, ({_NEXT_WAKE}) AS behind,
+        f"""SELECT ({_NEXT_DUE}) AS due, ({_NEXT_PAUSE_END}) AS pause_end,
+                   ({_NEXT_WAKE}) AS on_time, ({_NEXT_WAKE}) AS behind,
                    (SELECT min(next_step_at) FROM checklist_task WHERE next_step_at > %s) AS step""",
         [False, True, stamp],
     )

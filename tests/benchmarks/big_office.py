@@ -10,7 +10,7 @@ from datetime import timedelta
 
 import django
 
-PLUGIN = '''from scheddesk import DispatchModule
+PLUGIN = """from scheddesk import DispatchModule
 
 
 class Nothing(DispatchModule):
@@ -18,7 +18,7 @@ class Nothing(DispatchModule):
 
     def dispatch(self, task, done):
         done.success()
-'''
+"""
 # Each schedule with its share of the routines: about 2.9 tasks a day for each routine.
 SCHEDULES = {
     "daily at {hour}:{minute:02}": 52,
@@ -49,9 +49,16 @@ def build(routines=1000, tasks=1_000_000):
         move_window(start, by="benchmark")
         made = []
         for number in range(routines):
-            schedule = patterns[number * 37 % 100].format(hour=chance.randrange(5, 20), minute=chance.randrange(60))
+            schedule = patterns[number * 37 % 100].format(
+                hour=chance.randrange(5, 20), minute=chance.randrange(60)
+            )
             fields = {"name": f"Routine {number:04}", "folder": f"Team {number % 20}", "module": "nothing"}
-            fields |= {"schedule": schedule, "timezone": "Europe/London", "first_run": start, "due_within": 3600}
+            fields |= {
+                "schedule": schedule,
+                "timezone": "Europe/London",
+                "first_run": start,
+                "due_within": 3600,
+            }
             made.append(create_routine(fields, by="benchmark", confirm=True).routine)
         write_history(made, now)
 
@@ -68,7 +75,10 @@ def write_history(routines, now):
         times = [at for _, part in timeline.ranges(0, end) for at in part]
         if times:
             previous = [timeline.before(times[0]), *times]
-            due += [(at, routine_id, timeline.latest.pk, before) for at, before in zip(times, previous, strict=False)]
+            due += [
+                (at, routine_id, timeline.latest.pk, before)
+                for at, before in zip(times, previous, strict=False)
+            ]
             cursors.append((end, times[-1], timeline.after(end - 1), routine_id))
     due.sort()
     failed = set(chance.sample(due[-2000:], 12))
@@ -83,9 +93,13 @@ def write_history(routines, now):
             events.append({**names, "at": started, "kind": "started", "message": "Attempt 1"})
             events.append({**names, "at": ended, "kind": state, "message": message})
             both = {"state": state, "message": message, "started_at": started, "version_id": version}
-            tasks.append({**names, **both, "previous_for": previous, "last_for": at, "run_at": at, "attempts": 1})
+            tasks.append(
+                {**names, **both, "previous_for": previous, "last_for": at, "run_at": at, "attempts": 1}
+            )
             tasks[-1] |= {"governed_by_id": version, "completed_at": None if item in failed else ended}
-            runs.append({**both, "routine_id": routine_id, "attempt": 1, "module": "nothing", "parameters": "{}"})
+            runs.append(
+                {**both, "routine_id": routine_id, "attempt": 1, "module": "nothing", "parameters": "{}"}
+            )
             runs[-1] |= {"finished_at": ended, "host": "benchmark", "busy": False}
         for task, event_id in zip(tasks, sql.insert(Event, events)[1::2], strict=True):
             task["event_id"] = task["completed_at"] and event_id
@@ -93,7 +107,8 @@ def write_history(routines, now):
             run["task_id"] = task_id
         sql.insert(Run, runs)
     sql.execute_each(
-        "UPDATE routines_routine SET planned_until = %s, last_due_at = %s, next_due_at = %s WHERE id = %s", cursors
+        "UPDATE routines_routine SET planned_until = %s, last_due_at = %s, next_due_at = %s WHERE id = %s",
+        cursors,
     )
     print(f"{len(routines):,} routines and {len(due):,} tasks")
 

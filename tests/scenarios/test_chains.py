@@ -79,7 +79,12 @@ def test_a_crash_carries_on_from_the_step_that_did_not_finish(office):
 
 
 def test_a_failure_path_can_clean_up_and_still_fail(office):
-    chain("close", step("a"), step("b", on_success="@done", on_failure="undo"), step("undo", on_success="@failed"))
+    chain(
+        "close",
+        step("a"),
+        step("b", on_success="@done", on_failure="undo"),
+        step("undo", on_success="@failed"),
+    )
     close = running(office)
 
     assert steps(office.work_until("03-01 07:00", failing("b"))) == ["a", "b", "undo"]
@@ -134,7 +139,11 @@ def test_between_steps_a_task_keeps_its_turn_and_its_locks_even_when_paused(offi
 
     assert Waiting(office.now).reason(office.task(close, "03-01 06:00")) == "The delay before step b."
     office.work_until("03-01 07:00")
-    assert [(run.parameters["region"], short(run.started_at)[6:]) for run in office.started] == [("a", "06:00"), ("b", "06:10"), ("other", "06:10")]
+    assert [(run.parameters["region"], short(run.started_at)[6:]) for run in office.started] == [
+        ("a", "06:00"),
+        ("b", "06:10"),
+        ("other", "06:10"),
+    ]
 
 
 def test_a_backlog_goes_through_a_chain_one_task_at_a_time(office):

@@ -12,7 +12,14 @@ from django.db import transaction
 from django.test import override_settings
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from checklist.actions.adhocs import backfill, reschedule, run_now
 from checklist.actions.close import cancel, mark_done
@@ -42,7 +49,9 @@ policies = st.fixed_dictionaries(
         "safe_to_repeat": st.booleans(),
     }
 )
-results = st.sampled_from([SUCCESS, SUCCESS, FAILURE, UNKNOWN, replace(SUCCESS, covers_until=at("12-31 00:00"))])
+results = st.sampled_from(
+    [SUCCESS, SUCCESS, FAILURE, UNKNOWN, replace(SUCCESS, covers_until=at("12-31 00:00"))]
+)
 offsets = st.integers(-30, 12)
 
 
@@ -53,8 +62,12 @@ class Books(RuleBasedStateMachine):
         self.undo.__enter__()
         self.travel = time_machine.travel(at("03-01 00:00"), tick=False)
         self.office = Office(self.travel.start())
-        self.routine = self.office.routine(schedule=f"every {step} hours", first_run=moment(FIRST), max_attempts=2, **policy)
-        self.others = [self.office.routine("Report", "every 7 hours", after=[self.routine.pk])] if dependent else []
+        self.routine = self.office.routine(
+            schedule=f"every {step} hours", first_run=moment(FIRST), max_attempts=2, **policy
+        )
+        self.others = (
+            [self.office.routine("Report", "every 7 hours", after=[self.routine.pk])] if dependent else []
+        )
         self.rhythms = [(FIRST, step * HOUR)]  # from when, and the step
         self.window = seconds(self.office.now)
         self.touched_ahead = set()
@@ -74,7 +87,9 @@ class Books(RuleBasedStateMachine):
         start = self.office.now.replace(microsecond=0) + timedelta(hours=offset)
         [scope] = span(self.routine, start=start, end=start + timedelta(hours=length))
         now = seconds(self.office.now)
-        self.touched_ahead |= {time for time in self.due(seconds(scope.end)) if time > now and time >= seconds(start)}
+        self.touched_ahead |= {
+            time for time in self.due(seconds(scope.end)) if time > now and time >= seconds(start)
+        }
         return [scope]
 
     def end(self, claim, result):
@@ -124,7 +139,11 @@ class Books(RuleBasedStateMachine):
     def invalidate(self, offset, length, version):
         [scope] = scopes = self.around(offset, length)
         invalidate(scopes, states=DONE, version=version, with_dependents=True, by="otto", confirm=True)
-        self.settled = {time: state for time, state in self.settled.items() if not scope.start <= moment(time) <= scope.end}
+        self.settled = {
+            time: state
+            for time, state in self.settled.items()
+            if not scope.start <= moment(time) <= scope.end
+        }
 
     @rule()
     def run_now(self):
@@ -148,7 +167,11 @@ class Books(RuleBasedStateMachine):
             prune(self.office.now)
 
     def scheduled(self):
-        return [task for task in self.office.tasks(self.routine, moment(FIRST), self.office.now) if not task.number]
+        return [
+            task
+            for task in self.office.tasks(self.routine, moment(FIRST), self.office.now)
+            if not task.number
+        ]
 
     @invariant()
     def every_due_task_is_there_once_and_periods_have_no_gaps(self):
@@ -156,7 +179,9 @@ class Books(RuleBasedStateMachine):
         regular = [task for task in tasks if not task.off_schedule]
         kept = {seconds(task.scheduled_for) for task in tasks if task.off_schedule}
         assert kept <= self.touched_ahead
-        assert [seconds(task.scheduled_for) for task in tasks] == sorted({*self.due(seconds(self.office.now)), *kept})
+        assert [seconds(task.scheduled_for) for task in tasks] == sorted(
+            {*self.due(seconds(self.office.now)), *kept}
+        )
         for one, other in pairwise(regular):
             # One that ran ahead of its time keeps the period that it ran with, which an edit can make overlap.
             early = seconds(other.scheduled_for) in self.touched_ahead
@@ -206,6 +231,12 @@ def test_every_due_task_is_accounted_for_exactly_once(db):
     run_state_machine_as_test(
         Books,
         settings=settings(
-            max_examples=examples, stateful_step_count=25, derandomize=True, deadline=None, phases=[Phase.generate], report_multiple_bugs=False, suppress_health_check=list(HealthCheck)
+            max_examples=examples,
+            stateful_step_count=25,
+            derandomize=True,
+            deadline=None,
+            phases=[Phase.generate],
+            report_multiple_bugs=False,
+            suppress_health_check=list(HealthCheck),
         ),
     )

@@ -27,7 +27,9 @@ def needing(office, name, *locks, schedule="daily at 6:00"):
     """A lock named with a trailing ~ is shared."""
     for lock in locks:
         Lock.objects.get_or_create(name=lock.rstrip("~"))
-    return office.routine(name, schedule, locks=[{"name": lock.rstrip("~"), "shared": "~" in lock} for lock in locks])
+    return office.routine(
+        name, schedule, locks=[{"name": lock.rstrip("~"), "shared": "~" in lock} for lock in locks]
+    )
 
 
 def test_a_pool_caps_runs_however_they_were_started(office):
@@ -180,7 +182,11 @@ class TestAfter:
         assert invalidate(wrong, by="otto", dry_run=True) == 1
         assert invalidate(wrong, by="otto", with_dependents=True) == 3
 
-        assert [(run.routine, run.scheduled_for.day) for run in office.work()] == [("Load", 9), ("Report", 10), ("Board pack", 11)]
+        assert [(run.routine, run.scheduled_for.day) for run in office.work()] == [
+            ("Load", 9),
+            ("Report", 10),
+            ("Board pack", 11),
+        ]
 
     def test_cycles_are_refused(self, office, load, report):
         with pytest.raises(ValidationError, match="Load → Report → Load"):

@@ -4,8 +4,10 @@ from routines.models import Routine
 from scheddesk.demo.office import fill_demo
 
 STATES = """
+from django.utils import timezone
 from checklist.models import Task
-print(sorted({(task.routine.name, task.flag or task.state) for task in Task.objects.open() if task.run_at < timezone.now()}))
+due = Task.objects.open().filter(run_at__lt=timezone.now())
+print(sorted({(task.routine.name, task.flag or task.state) for task in due}))
 """
 MEND = """
 from checklist.actions.reopen import retry
@@ -27,14 +29,13 @@ def test_the_scheduler_catches_the_demo_up_and_its_one_failure_can_be_mended(emp
     site = empty_site
     site.env.pop("SCHEDDESK_DATABASE_URL", None)
     site.serve("--demo", "--no-scheduler").stop()
-    states = f"from django.utils import timezone\n{STATES}"
 
     site.run("runscheduler", "--once")
 
-    assert site.python(states) == "[('Chase unpaid sales', 'missed'), ('Import bank statements', 'failed')]"
+    assert site.python(STATES) == "[('Chase unpaid sales', 'missed'), ('Import bank statements', 'failed')]"
     assert len((site.home / "work" / "ledger.csv").read_text().splitlines()) >= 2
     assert any("North" in report.read_text() for report in site.home.glob("runs/**/sales-by-region-*.csv"))
     site.python(MEND)
     site.run("runscheduler", "--once")
-    assert site.python(states) == "[('Chase unpaid sales', 'missed')]"
+    assert site.python(STATES) == "[('Chase unpaid sales', 'missed')]"
     site.run("verify")

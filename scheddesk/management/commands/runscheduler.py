@@ -1,3 +1,4 @@
+import gc
 from argparse import ArgumentParser
 from typing import Any
 
@@ -26,4 +27,5 @@ class Command(BaseCommand):
             raise CommandError("--workers takes a number from 1 to 500.")
         if no_wait and not once:
             raise CommandError("--no-wait goes with --once.")
+        gc.freeze()  # what start-up has loaded stays, so the collector need not walk it again and again
         Loop(workers=workers, once=once, wait=not no_wait).run()

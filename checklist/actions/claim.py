@@ -45,11 +45,12 @@ _HEADS = f"""
                (SELECT q.run_at {_QUEUED} {_IN_ORDER} LIMIT 1 OFFSET 1) AS second_at
         FROM (
             SELECT id, name, uid, revision, last_due_at, behind, wake_at, paused_at, archived_at, latest_id
-            FROM routines_routine WHERE blocked_by IS NULL AND behind = %s AND wake_at <= %s ORDER BY wake_at LIMIT %s
+            FROM routines_routine WHERE blocked_by IS NULL AND behind = %s AND wake_at <= %s
+            ORDER BY wake_at, id LIMIT %s
         ) r
         CROSS JOIN checklist_window w JOIN routines_routineversion v ON v.id = r.latest_id
     ) r LEFT JOIN checklist_task t ON t.id = r.head_id
-    ORDER BY r.wake_at, t.run_at"""
+    ORDER BY r.wake_at, r.id"""
 _TASKS = f"SELECT {TASK_COLUMNS}, t.next_step_at FROM checklist_task t JOIN routines_routine r ON r.id = t.routine_id"
 
 

@@ -106,7 +106,7 @@ class Routine(models.Model):
                 fields=["next_due_at"], condition=Q(paused_at=None, archived_at=None), name="routine_next_due"
             ),
             models.Index(
-                fields=["behind", "wake_at"],
+                fields=["behind", "wake_at", "id"],
                 condition=Q(wake_at__isnull=False, blocked_by=None),
                 name="routine_queue",
             ),

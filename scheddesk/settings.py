@@ -1,6 +1,7 @@
 """Django's settings. Those that an admin can change come first, and are described in docs/settings.md."""
 
 import os
+import socket
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ WINDOW_START = setting("window_start", config.moment_in(TIME_ZONE), None)
 LOG_LEVEL = setting("log_level", config.one_of("debug", "info", "warning", "error"), "info")
 HOT_FOLDER = setting("hot_folder", setting.path, None)
 _postgresql = setting("database_url", config.postgresql, None)
+BUSY_TIMEOUT = setting("busy_timeout", config.whole(1, 3600), 30)
+HOST_NAME = setting("host_name", config.text, socket.gethostname())[:255]
 
 BASE_URL = setting("base_url", config.origin, None)
 # Any name may reach the server: no link that leaves it is built from the Host header.
@@ -36,6 +39,10 @@ KEEP_OUTPUT_COUNT = setting("keep_output_count", config.whole(1), 200_000)
 KEEP_CHECKLIST_DAYS = setting("keep_checklist_days", config.whole(1, 36_500), 2555)
 KEEP_CHECKLIST_COUNT = setting("keep_checklist_count", config.whole(1), 2_000_000)
 
+BACKUP_FOLDER = setting("backup_folder", setting.path, None)
+BACKUP_HOUR = setting("backup_hour", config.whole(0, 23), 2)
+KEEP_NIGHTLY_BACKUPS = setting("keep_nightly_backups", config.whole(0, 1000), 7)
+
 EMAIL_HOST = setting("smtp_host", config.text, "")
 SMTP_SECURITY = setting("smtp_security", config.one_of("starttls", "tls", "none"), "starttls")
 EMAIL_PORT = setting(
@@ -44,6 +51,7 @@ EMAIL_PORT = setting(
 EMAIL_HOST_USER = setting("smtp_user", config.text, "")
 EMAIL_HOST_PASSWORD = setting("smtp_password", config.text, "")
 DEFAULT_FROM_EMAIL = setting("smtp_from", config.text, "SchedDesk <scheddesk@localhost>")
+SCHEDULER_DOWN_AFTER = setting("scheduler_down_after", config.whole(3), 90)
 
 OIDC_ISSUER = setting("oidc_issuer", config.url, None)
 OIDC_CLIENT_ID = setting("oidc_client_id", config.text, "")
@@ -69,12 +77,16 @@ INSTALLED_APPS = [
     "crispy_forms",
     "crispy_bootstrap5",
     "rest_framework",
+    "drf_spectacular_sidecar",
     "routines",
     "checklist",
     "scheddesk",
     "scheddesk.accounts",
     "scheddesk.modules",
+    "scheddesk.notify",
+    "scheddesk.hotfolder",
     "scheddesk.api",
+    "scheddesk.feed",
 ]
 
 BUILT_IN_MODULES: list[str] = [
@@ -83,17 +95,26 @@ BUILT_IN_MODULES: list[str] = [
     "scheddesk.modules.sql.SqlModule",
     "scheddesk.modules.celery.CeleryModule",
     "scheddesk.modules.chain.ChainModule",
+    "scheddesk.hotfolder.module.JobModule",
 ]
 # Further checks of every new version. Each is called with the version and the names of its changed fields.
-ROUTINE_CHECKS: list[str] = []
+ROUTINE_CHECKS: list[str] = ["scheddesk.notify.recipients.check_notify"]
 # Each is called with a routine that is being archived, or a definition that is being deleted, and with who does it.
-REMOVAL_HOOKS: list[str] = []
+REMOVAL_HOOKS = ["scheddesk.hotfolder.removal.remove_file"]
 
 DATABASES: dict[str, dict[str, Any]]
 if _postgresql and not DEMO:
     if not find_spec("psycopg"):
         raise SettingsError("database_url needs PostgreSQL's driver: install SchedDesk with [postgres].")
-    _options = {"connect_timeout": 5, **_postgresql.get("OPTIONS", {})}
+    # Without these, a connection to a server whose host has died would wait for hours.
+    _probes = {
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "keepalives_count": 4,
+        "tcp_user_timeout": 30_000,
+    }
+    _options = {"connect_timeout": 5, **_probes, **_postgresql.get("OPTIONS", {})}
+    _options.setdefault("application_name", "scheddesk")  # by which a restore finds other hosts
     DATABASES = {"default": _postgresql | {"OPTIONS": _options, "CONN_HEALTH_CHECKS": True}}
 else:
     DATABASES = {
@@ -102,9 +123,9 @@ else:
             "NAME": HOME / "scheddesk.sqlite3",
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
-                "timeout": 30,
+                "timeout": BUSY_TIMEOUT,
                 "cached_statements": 512,  # the tick's statements vary with the number of tasks
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA temp_store=MEMORY",
             },
         }
     }
@@ -143,6 +164,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "crispy_forms.templatetags.crispy_forms_tags",
                 "scheddesk.web.tags",
+                "scheddesk.web.settings.drawing",
             ],
         },
     }
@@ -205,8 +227,15 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "scheddesk.api.errors.answer_error",
 }
-# The schema's views would otherwise answer anyone.
-SPECTACULAR_SETTINGS = {"SERVE_PERMISSIONS": ["scheddesk.accounts.api.IsViewer"]}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "SchedDesk API",
+    "VERSION": "1",
+    "DESCRIPTION": "Times are ISO 8601. One without an offset is in the routine's zone. Answers are in UTC.",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "AUTHENTICATION_WHITELIST": ["scheddesk.accounts.api.TokenAuthentication"],
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": ["scheddesk.api.schema.add_refusals"],
+}
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

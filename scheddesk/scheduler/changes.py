@@ -17,6 +17,10 @@ class Changes:
     def seen(self) -> bool:
         """Whether anything has changed since the last call. True on a new connection."""
         connection.ensure_connection()
+        with connection.wrap_database_errors:
+            return self._look()
+
+    def _look(self) -> bool:
         raw = connection.connection
         fresh, self._connection = raw is not self._connection, raw
         if connection.vendor == "postgresql":

@@ -68,7 +68,7 @@ def _begin(job: Job, wait: bool) -> bool:
     """Whether the run has begun. If not, that is reported, or left for the next time."""
     crashes, warned = 0, False
     while not _has_begun(job):
-        stopping = job.stop.is_set()
+        stopping = job.stop.is_set() or not job.may_start()
         try:
             if stopping and not _ask_to_stop(job):
                 raise ShortageError("its folder cannot be written")

@@ -36,8 +36,13 @@ class Chore:
 
 CHORES = [
     Chore(function="checklist.actions.plan.refresh_next_due", every=24 * HOUR, first_after=1),
-    Chore(function="checklist.actions.prune.prune", every=HOUR, first_after=5),
+    Chore(function="scheddesk.notify.rounds.prune_all", every=HOUR, first_after=5),
+    Chore(function="scheddesk.scheduler.trials.clear_trials", every=HOUR / 6, first_after=10),
+    Chore(function="scheddesk.notify.rounds.keep_up", every=1, first_after=1, with_once=False),
+    Chore(function="scheddesk.notify.rounds.watch_clock", every=5, first_after=2, with_once=False),
+    Chore(function="scheddesk.backup.nightly.back_up_if_due", every=HOUR / 4, first_after=60),
 ]
+LAST_CHORE = Chore(function="scheddesk.notify.rounds.finish", every=0, first_after=0)  # of `--once` alone
 
 
 class Housekeeping:
@@ -50,9 +55,9 @@ class Housekeeping:
         """APScheduler stalls when the clock goes back, so a jump asks for a `restart`."""
         if wanted != self._wanted or restart:
             self._wanted = wanted
-            threading.Thread(target=self._apply, name="housekeeping", daemon=True).start()
+            threading.Thread(target=self._apply, args=[restart], name="housekeeping", daemon=True).start()
 
-    def _apply(self) -> None:
+    def _apply(self, jumped: bool) -> None:
         # Imported here, on a thread, to keep it out of the time to the first task.
         from apscheduler.schedulers.background import BackgroundScheduler
 
@@ -63,11 +68,13 @@ class Housekeeping:
             if self._wanted:
                 self._scheduler = BackgroundScheduler(timezone=UTC)
                 for chore in CHORES:
+                    # A clock that is years ahead would have everything pruned, so leave time to put it right.
+                    wait = min(chore.every, HOUR) if jumped else chore.first_after
                     self._scheduler.add_job(
                         chore.__call__,
                         "interval",
                         seconds=chore.every,
-                        next_run_time=timezone.now() + timedelta(seconds=chore.first_after),
+                        next_run_time=timezone.now() + timedelta(seconds=wait),
                         misfire_grace_time=None,
                         coalesce=True,
                     )
@@ -75,6 +82,6 @@ class Housekeeping:
 
 
 def keep_house_once() -> None:
-    for chore in CHORES:
+    for chore in [*CHORES, LAST_CHORE]:
         if chore.with_once:
             chore()

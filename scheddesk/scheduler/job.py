@@ -1,11 +1,18 @@
 """A claim in a worker's hands."""
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db import Error, connection
+
 from checklist.claims import Claim, Report
+from checklist.models import Run
+from checklist.models.lease import BEAT_SECONDS
+from checklist.states import RunState
 from routines.dispatch import Result
 
 
@@ -13,6 +20,7 @@ from routines.dispatch import Result
 class Job:
     claim: Claim
     send: Callable[[Report], None]  # safe from any thread, at any time
+    claimed_at: float = math.inf  # the monotonic time before the tick that recorded it
     stop: threading.Event = field(default_factory=threading.Event)
     used: dict[str, Any] = field(default_factory=dict)
     gave_callback: bool = False  # the module has read its callback URL
@@ -21,3 +29,14 @@ class Job:
     def report(self, result: Result) -> None:
         self.reported = True
         self.send(Report(run_id=self.claim.run_id, result=result, used=dict(self.used)))
+
+    def may_start(self) -> bool:
+        """A scheduler that was held up between recording a run and starting it may have lost the lease."""
+        while time.monotonic() - self.claimed_at >= BEAT_SECONDS:
+            try:
+                return Run.objects.filter(pk=self.claim.run_id, state=RunState.RUNNING).exists()
+            except Error:
+                connection.close()
+                if self.stop.wait(0.5):
+                    return False
+        return True

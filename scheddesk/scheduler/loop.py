@@ -13,11 +13,13 @@ from checklist.actions.finish import finish_runs
 from checklist.actions.lease import leave
 from checklist.actions.writing import log, writing
 from checklist.claims import Report
-from checklist.models import EventKind
-from routines.dispatch import Outcome, Result
+from checklist.models import EventKind, Run
+from routines.dispatch import Outcome, Result, registry
+from scheddesk.hotfolder.watcher import Watcher
 from scheddesk.scheduler.changes import POLL_SECONDS, Changes
 from scheddesk.scheduler.housekeeping import Housekeeping, keep_house_once
 from scheddesk.scheduler.presence import Presence
+from scheddesk.scheduler.strays import Strays
 from scheddesk.scheduler.tick import Ticked, tick
 from scheddesk.scheduler.workers import GRACE_SECONDS, Workers
 
@@ -32,8 +34,10 @@ class Loop:
         self.once = once
         self.workers = Workers(workers, wait_for_detached=wait)
         self.presence = Presence(workers, self.launched_at)
+        self.strays = Strays(self.presence.me)
         self.changes = Changes()
         self.housekeeping = Housekeeping()
+        self.hot_folder = Watcher(once=once)
         self.signals = 0
         self._signals_told = 0
         self._give_up_at: float | None = None
@@ -53,6 +57,8 @@ class Loop:
             except Exception as error:  # whatever it is, the reports are kept and the tick is tried again
                 if self._give_up_at or (self.signals and self.workers.idle):
                     break
+                if self.once and self.workers.idle:
+                    raise  # cron starts another, and they must not pile up
                 self._note_problem(error)
                 time.sleep(1)
         self._close()
@@ -73,7 +79,12 @@ class Loop:
 
     def _turn(self) -> Ticked:
         workers, presence = self.workers, self.presence
+        beating = time.monotonic() >= presence.next_beat
         jumped = presence.keep_up()
+        self.hot_folder.set_running(presence.active)
+        if beating:
+            self.strays.collect(active=presence.active)
+            registry.current()  # so that a slow plugin is not loaded inside a tick, which is the only writer
         self.changes.seen()
         workers.collect()
         began = time.monotonic()
@@ -142,18 +153,19 @@ class Loop:
     def _close(self) -> None:
         """Account for the runs that are still in hand, then hand the lease on."""
         self.housekeeping.set_running(False)
+        self.hot_folder.set_running(False)
         self.workers.collect()
-        reports = [*self.workers.reports]
-        # A run that was left open stays so until its deadline. A command is picked up by the next scheduler.
-        reports += [
-            Report(run_id=run_id, awaits_callback=True)
-            for run_id in self.workers.left_open
-            if not self._give_up_at
-        ]
-        reports += [Report(run_id=run_id, result=STOPPED) for run_id in self.workers.on_threads]
+        # A command is picked up by the next scheduler, and a callback needs none.
+        left_open = Run.objects.filter(pk__in=self.workers.left_open, detached=False, awaits_callback=False)
+        cut_off = self.workers.on_threads
         try:
             with writing() as now:
-                finish_runs(reports, now)
+                finish_runs(self.workers.reports, now)
+                if self._give_up_at:
+                    cut_off += left_open.values_list("pk", flat=True)
+                else:
+                    left_open.update(awaits_callback=True)  # it stays open until its deadline
+                finish_runs([Report(run_id=run_id, result=STOPPED) for run_id in cut_off], now)
             if self.once and self.presence.active and not self.signals:
                 keep_house_once()
             leave(self.presence.me)

@@ -9,11 +9,9 @@ from collections import deque
 from collections.abc import Collection
 
 from checklist.claims import Claim, Report
-from checklist.models import Run
-from checklist.models.lease import BEAT_SECONDS
-from checklist.states import RunState
 from routines.dispatch import Outcome, Result
 from scheddesk.scheduler.detached import follow
+from scheddesk.scheduler.endings import NEVER_BEGAN
 from scheddesk.scheduler.execute import carry_out
 from scheddesk.scheduler.job import Job
 
@@ -30,10 +28,10 @@ class Workers:
         self.reports: list[Report] = []  # until a tick has committed them
         self._wait_for_detached = wait_for_detached
         self._inbox: deque[Report | int] = deque()  # a run id says that its thread is free again
-        self._jobs: queue.SimpleQueue[tuple[Job, float]] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self._threads = 0
         self._working: dict[int, Job] = {}
-        self._heard: set[int] = set()
+        self._heard: dict[int, float] = {}  # when a run that still has its thread reported
         self._asked_to_stop: dict[int, float] = {}
         # A module may complete later from a thread of its own. Once it has let go of the job, it cannot.
         self._left_open: dict[int, weakref.ref[Job]] = {}
@@ -45,12 +43,12 @@ class Workers:
             if isinstance(item, Report):
                 self.reports.append(item)
                 if item.run_id in self._working:
-                    self._heard.add(item.run_id)
+                    self._heard.setdefault(item.run_id, time.monotonic())
                 continue
             job = self._working.pop(item)
             self._asked_to_stop.pop(item, None)
             if item in self._heard:
-                self._heard.remove(item)
+                del self._heard[item]
             else:
                 self._left_open[item] = weakref.ref(job)
                 if not job.claim.detached:
@@ -79,10 +77,11 @@ class Workers:
     @property
     def idle(self) -> bool:
         """Nothing in this process is still expected to report."""
-        if self._inbox or self.reports or self.in_hand & self._working.keys():
+        if self.reports or self.in_hand & self._working.keys():
             return False
         jobs = (ref() for ref in self._left_open.values())
-        return not any(job and not (job.gave_callback or job.claim.detached) for job in jobs)
+        # The inbox comes last, because a module reports before it lets go of its job.
+        return not (any(job and not (job.gave_callback or job.claim.detached) for job in jobs) or self._inbox)
 
     @property
     def left_open(self) -> list[int]:
@@ -95,18 +94,21 @@ class Workers:
 
     def start(self, claim: Claim, claimed_at: float) -> None:
         """`claimed_at` is the monotonic time before the tick that recorded it."""
-        job = self._working[claim.run_id] = Job(claim=claim, send=self._send)
+        job = self._working[claim.run_id] = Job(claim=claim, send=self._send, claimed_at=claimed_at)
         if self._threads < len(self._working):
             self._threads += 1
             threading.Thread(target=self._work, name=f"worker-{self._threads}", daemon=True).start()
-        self._jobs.put((job, claimed_at))
+        self._jobs.put(job)
 
     def keep_only(self, running: Collection[int]) -> None:
-        """Ask every run that is not among `running` to stop."""
+        """Ask every run that is not among `running` to stop. One that has reported gets time to tidy up."""
+        now = time.monotonic()
         for run_id, job in self._working.items():
-            if run_id not in running and not job.reported and run_id not in self._asked_to_stop:
+            if run_id in running or run_id in self._asked_to_stop:
+                continue
+            if not job.reported or now - self._heard.get(run_id, now) > GRACE_SECONDS:
                 job.stop.set()
-                self._asked_to_stop[run_id] = time.monotonic()
+                self._asked_to_stop[run_id] = now
         for run_id in [run_id for run_id in self._left_open if run_id not in running]:
             if open_job := self._left_open.pop(run_id)():
                 open_job.stop.set()
@@ -124,24 +126,17 @@ class Workers:
     def _work(self) -> None:
         while True:
             # In a call of its own, so that the thread does not keep the job alive while it waits for the next.
-            self._send(self._do(*self._jobs.get()))
+            self._send(self._do(self._jobs.get()))
 
-    def _do(self, job: Job, claimed_at: float) -> int:
+    def _do(self, job: Job) -> int:
         try:
             if job.claim.detached:
                 follow(job, wait=self._wait_for_detached)
-            elif time.monotonic() - claimed_at < BEAT_SECONDS or _still_mine(job.claim):
+            elif job.may_start():
                 carry_out(job)
             else:
-                job.report(
-                    Result(outcome=Outcome.UNKNOWN, message="Not started: another scheduler took over.")
-                )
+                job.report(Result(outcome=Outcome.UNKNOWN, message=NEVER_BEGAN))
         except Exception as error:
             logger.exception("Run %s of “%s” broke its worker.", job.claim.run_id, job.claim.routine)
             job.report(Result(outcome=Outcome.UNKNOWN, message=f"Interrupted, outcome unknown: {error}"))
         return job.claim.run_id
-
-
-def _still_mine(claim: Claim) -> bool:
-    """A scheduler that was frozen between recording a run and starting it may have lost the lease meanwhile."""
-    return Run.objects.filter(pk=claim.run_id, state=RunState.RUNNING).exists()

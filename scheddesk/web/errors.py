@@ -1,5 +1,8 @@
 """Error answers: a page for a person, a sentence for htmx to show, and JSON for the API."""
 
+import sys
+
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
@@ -38,6 +41,13 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), OperationalError | InterfaceError):
+        advice = _(
+            "It is down, locked or out of disk space. Try again in a moment, and tell an admin if it lasts."
+        )
+        response = answer(request, 503, _("SchedDesk cannot use its database just now."), advice)
+        response["Retry-After"] = "5"
+        return response
     advice = _("Try again in a moment. If it happens again, tell an admin: the server's log has the details.")
     return answer(request, 500, _("Something went wrong in SchedDesk."), advice)
 

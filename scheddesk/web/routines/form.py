@@ -50,18 +50,18 @@ class RoutineForm(forms.Form):
         choices=[*CatchUp.choices[:2], (LATEST_ONLY, _("Run only the latest")), *CatchUp.choices[2:]],
     )
     max_attempts = forms.IntegerField(label=_("Attempts"), min_value=1, max_value=1000)
-    retry_delay = LengthField(label=_("Wait between them"), help_text=_("It doubles each time."))
+    retry_delay = LengthField(label=_("Retry delay"), help_text=_("It doubles after each attempt."))
     safe_to_repeat = forms.TypedChoiceField(
-        label=_("If it is not known whether it worked"),
+        label=_("If the outcome is unknown"),
         required=False,
         coerce="True".__eq__,
         empty_value=None,
         choices=[(False, _("Wait for a person")), (True, _("Try again: it is safe to repeat"))],
     )
     notify = forms.CharField(
-        label=_("Tell"),
+        label=_("Notify"),
         required=False,
-        help_text=_("Mail addresses and channel names, with commas between them."),
+        help_text=_("Mail addresses or channels, with commas."),
     )
 
     folder = forms.CharField(
@@ -75,9 +75,7 @@ class RoutineForm(forms.Form):
     max_runs = forms.IntegerField(
         label=_("Number of tasks"), required=False, help_text=_("It ends after this many.")
     )
-    timeout = LengthField(
-        label=_("Time limit"), required=False, help_text=_("A run is stopped after this. Empty for none.")
-    )
+    timeout = LengthField(label=_("Time limit"), required=False, help_text=_("For each run. Empty for none."))
     due_within = LengthField(
         label=_("Late after"), required=False, help_text=_("Such as 2 hours after it is due.")
     )

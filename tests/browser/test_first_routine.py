@@ -1,0 +1,33 @@
+from playwright.sync_api import expect
+
+from tests.conftest import PASSWORD
+
+
+def test_from_the_set_up_link_to_a_first_routine_that_has_run(site, open_page, axe):
+    link = site.serve().wait_for_output(r"http\S+/setup/\S+")[0]
+    page = open_page(site.url)
+    page.goto(link)
+    page.get_by_label("User name").fill("grace")
+    page.locator("[name=password1]").fill(PASSWORD)
+    page.get_by_label("Password again").fill(PASSWORD)
+    page.get_by_role("button", name="Create my account").click()
+    expect(page.get_by_text("Nothing is scheduled yet.")).to_be_visible()
+    axe(page)
+
+    page.get_by_role("link", name="New routine").click()
+    page.get_by_role("button", name="Define a command").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Name").fill("Say good morning")
+    dialog.get_by_label("Command line").fill("echo Good morning, office")
+    dialog.get_by_role("button", name="Save and use it").click()
+    expect(page.get_by_role("textbox", name="Name")).to_have_value("Say good morning")
+    page.get_by_role("button", name="every weekday at 8:30").click()
+    expect(page.get_by_text("Saving starts nothing now.")).to_be_visible()
+    page.get_by_role("button", name="Save routine").click()
+
+    page.get_by_role("button", name="Run now").click()
+    dialog.get_by_role("button", name="Run it").click()
+
+    expect(page.locator("#verdict")).to_contain_text("Succeeded")
+    expect(page.get_by_role("group", name="Output")).to_have_text("Good morning, office")
+    axe(page)

@@ -1,19 +1,23 @@
 """Writes rows to a workbook or a CSV file in constant memory. Text stays text in a spreadsheet."""
 
+import codecs
 import csv
+import io
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
+from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from routines.dispatch import SetupError
 from routines.dispatch.placeholders import as_text
 
 ROWS_IN_A_SHEET = 1_048_576
+ROWS_IN_A_CHUNK = 500
 LONGEST_CELL = 32_767
 EXACT_DIGITS = 15  # Excel rounds any more away
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
@@ -23,43 +27,66 @@ Rows = Iterable[Sequence[Any]]
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Rows) -> None:
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:  # Excel needs the mark
-        writer = csv.writer(file)
-        writer.writerow(map(_for_csv, columns))
-        writer.writerows(map(_for_csv, row) for row in rows)
+    with path.open("wb") as file:
+        file.writelines(csv_chunks(columns, ([for_csv(value) for value in row] for row in rows)))
+
+
+def csv_chunks(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
+    """A CSV file, piece by piece. Any text from outside must have been through `for_csv`."""
+    yield codecs.BOM_UTF8  # Excel needs the mark
+    rest = iter(rows)
+    batch: list[Sequence[Any]] = [[for_csv(name) for name in columns]]
+    while batch:
+        text = io.StringIO()
+        csv.writer(text).writerows(batch)
+        yield text.getvalue().encode(errors="replace")
+        batch = list(islice(rest, ROWS_IN_A_CHUNK))
 
 
 def write_xlsx(path: Path, columns: Sequence[str], rows: Rows) -> None:
+    write_workbook(path, path.parent, {"Sheet": (columns, rows)})
+
+
+def write_workbook(
+    file: Path | IO[bytes], scratch: Path, tables: Mapping[str, tuple[Sequence[str], Rows]]
+) -> None:
+    """Each table on a sheet of its name, and on further ones if it has more rows than a sheet holds."""
     from xlsxwriter import Workbook  # kept off the start-up path
 
-    options = {"constant_memory": True, "tmpdir": path.parent, "remove_timezone": True, "use_zip64": True}
-    with Workbook(path, options) as book:
-        bold = book.add_format({"bold": True})
-        patterns = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss"}
-        formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
+    options = {"constant_memory": True, "tmpdir": scratch, "remove_timezone": True, "use_zip64": True}
+    with Workbook(file, options) as book:
+        for title, (columns, rows) in tables.items():
+            _write_table(book, title, columns, rows)
 
-        def new_sheet() -> Any:
-            sheet = book.add_worksheet()
-            sheet.freeze_panes(1, 0)
-            for column, name in enumerate(columns):
-                sheet.set_column(column, column, max(19, min(len(name) + 2, 50)))
-                _write_text(sheet, 0, column, name, bold)
-            return sheet
 
-        sheet, line = new_sheet(), 0
-        for row in rows:
-            line += 1
-            if line == ROWS_IN_A_SHEET:
-                sheet, line = new_sheet(), 1
-            for column, value in enumerate(row):
-                if isinstance(value, bool):
-                    sheet.write_boolean(line, column, value)
-                elif _is_exact_number(value):
-                    sheet.write_number(line, column, value)
-                elif type(value) in formats and getattr(value, "year", 1901) > 1900:
-                    sheet.write_datetime(line, column, value, formats[type(value)])
-                elif value is not None:
-                    _write_text(sheet, line, column, _text(value))
+def _write_table(book: Any, title: str, columns: Sequence[str], rows: Rows) -> None:
+    bold = book.add_format({"bold": True})
+    patterns = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss"}
+    formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
+    titles = chain([title], (f"{title} {number}" for number in count(2)))
+
+    def new_sheet() -> Any:
+        sheet = book.add_worksheet(next(titles))
+        sheet.freeze_panes(1, 0)
+        for column, name in enumerate(columns):
+            sheet.set_column(column, column, max(19, min(len(name) + 2, 50)))
+            _write_text(sheet, 0, column, name, bold)
+        return sheet
+
+    sheet, line = new_sheet(), 0
+    for row in rows:
+        line += 1
+        if line == ROWS_IN_A_SHEET:
+            sheet, line = new_sheet(), 1
+        for column, value in enumerate(row):
+            if isinstance(value, bool):
+                sheet.write_boolean(line, column, value)
+            elif _is_exact_number(value):
+                sheet.write_number(line, column, value)
+            elif type(value) in formats and getattr(value, "year", 1901) > 1900:
+                sheet.write_datetime(line, column, value, formats[type(value)])
+            elif value is not None:
+                _write_text(sheet, line, column, _text(value))
 
 
 WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], None]] = {"csv": write_csv, "xlsx": write_xlsx}
@@ -84,7 +111,7 @@ def _is_exact_number(value: Any) -> bool:
     return isinstance(value, float) and math.isfinite(value)
 
 
-def _for_csv(value: Any) -> Any:
+def for_csv(value: Any) -> Any:
     if type(value) in (int, float):
         return value
     text = _text(value)

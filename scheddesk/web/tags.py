@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
+from checklist.reports import question
 from checklist.states import RunState, State
 from scheddesk.web import words
 
@@ -23,10 +24,11 @@ ICONS = {
     State.CANCELLED: "x-lg",
     State.MARKED_DONE: "pencil-fill",
     State.NOT_NEEDED: "dash-lg",
+    question.OUTSIDE: "slash-circle",
     RunState.UNKNOWN: "question-lg",
     RunState.STOPPED: "stop-fill",
 }
-LABELS = dict(RunState.choices + State.choices)
+LABELS = {**dict(RunState.choices), **question.LABELS}
 
 
 @register.simple_tag

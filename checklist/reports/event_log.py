@@ -1,0 +1,116 @@
+"""The Event Log a page at a time, and the changes that people made."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import F, Q, QuerySet, Value
+from django.db.models.functions import Concat
+
+from checklist import sql
+from checklist.models import Event, EventKind
+from checklist.reports.question import Question
+from checklist.reports.rows import of_routines
+from checklist.times import moment, task_id
+
+BATCH = 1024
+EVERYDAY = {EventKind.STARTED, EventKind.SUCCEEDED, EventKind.STEP_ENDED}
+BY_HAND = (
+    *(EventKind.REQUESTED, EventKind.RESCHEDULED, EventKind.CANCELLED, EventKind.MARKED_DONE),
+    *(EventKind.INVALIDATED, EventKind.RETRIED, EventKind.BACKFILLED, EventKind.RELEASED),
+    *(EventKind.CREATED, EventKind.EDITED, EventKind.PAUSED, EventKind.RESUMED),
+    *(EventKind.ARCHIVED, EventKind.UNARCHIVED, EventKind.WINDOW_MOVED),
+)
+
+
+class Change(NamedTuple):
+    at: float
+    event: int
+    kind: str
+    actor: str
+    routine_id: int | None
+    routine: str | None
+    scheduled_for: float | None
+    number: int
+    last_for: float | None
+    message: str
+
+    @property
+    def task(self) -> str | None:
+        single = self.scheduled_for is not None and self.last_for is None
+        return task_id(moment(self.scheduled_for or 0), self.number) if single else None
+
+    @property
+    def place(self) -> tuple[float, ...]:
+        return self[:2]
+
+
+def changes(question: Question, after: Sequence[float] | None = None) -> Iterator[Change]:
+    """What people did in the range to tasks, routines and the window, oldest first."""
+    last = max(tuple(after or ()), (question.start.timestamp(), 0))
+    while True:
+        # "+ 0" keeps the database on the index of kinds: these are few among all events.
+        found = sql.select(
+            f"""SELECT e.at, e.id, e.kind, e.actor, e.routine_id, r.name, e.scheduled_for, e.number, e.last_for,
+                       e.message
+                FROM checklist_event e LEFT JOIN routines_routine r ON r.id = e.routine_id
+                WHERE e.kind IN ({sql.marks(BY_HAND)}) AND e.at >= %s AND e.at < %s AND (e.at, e.id) > (%s, %s)
+                  AND e.actor || '' <> ''
+                  AND (e.routine_id IS NULL OR {of_routines(question.routine_ids, "e.routine_id + 0")})
+                ORDER BY e.at, e.id LIMIT {BATCH}""",
+            [*map(str, BY_HAND), last[0], question.stop, *last],
+        )
+        yield from map(Change._make, found)
+        if len(found) < BATCH:
+            return
+        last = found[-1][:2]
+
+
+def find_events(
+    *,
+    routine_id: int | None = None,
+    kinds: Collection[str] = (),
+    actor: str = "",
+    start: datetime | None = None,
+    stop: datetime | None = None,
+) -> QuerySet[Event]:
+    """With several filters, only the one that fits fewest events is left able to use its index."""
+    events = Event.objects.select_related("routine")
+    rare_kinds = bool(kinds) and not EVERYDAY.intersection(kinds)
+    if actor:
+        events = events.filter(actor=actor)
+    if kinds:
+        leads = not actor and (rare_kinds or not routine_id)
+        events = events.alias(its_kind=Concat("kind", Value("")))
+        events = events.filter(Q(kind__in=kinds) if leads else Q(its_kind__in=kinds))
+    if routine_id:
+        events = events.alias(its_routine=F("routine") + 0)
+        events = events.filter(Q(its_routine=routine_id) if actor or rare_kinds else Q(routine=routine_id))
+    if start:
+        events = events.filter(at__gte=start)
+    return events.filter(at__lt=stop) if stop else events
+
+
+def page_of_events(
+    events: QuerySet[Event], size: int, *, place: tuple[datetime, int] | None = None, newer: bool = False
+) -> tuple[list[Event], bool]:
+    """The events next to a place, or the latest, newest first. Also whether more lie beyond them."""
+    if place and newer:
+        events = events.filter(Q(at__gt=place[0]) | Q(pk__gt=place[1]), at__gte=place[0])
+    elif place:
+        events = events.filter(Q(at__lt=place[0]) | Q(pk__lt=place[1]), at__lte=place[0])
+    found = list(events.order_by(*(("at", "id") if newer else ("-at", "-id")))[: size + 1])
+    return found[:size][:: -1 if newer else 1], len(found) > size
+
+
+def actors() -> list[str]:
+    """Everyone who has a line in the Event Log. It leaps from name to name, however many lines each has."""
+    found = sql.select(
+        """WITH RECURSIVE named(actor) AS (
+               SELECT min(actor) FROM checklist_event WHERE actor IS NOT NULL
+               UNION ALL
+               SELECT (SELECT min(e.actor) FROM checklist_event e WHERE e.actor > named.actor)
+               FROM named WHERE named.actor IS NOT NULL
+           ) SELECT actor FROM named WHERE actor IS NOT NULL"""
+    )
+    return [row.actor for row in found]

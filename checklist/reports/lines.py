@@ -1,0 +1,250 @@
+"""A line for each task, lazily and in constant memory. Instants are UTC seconds."""
+
+import heapq
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import count
+from typing import NamedTuple
+
+from checklist import sql
+from checklist.models import Window
+from checklist.periods import period_of
+from checklist.planning import Gap
+from checklist.reports import rows
+from checklist.reports.question import LABELS, OUTSIDE, TIMED, Question, snapshot
+from checklist.reports.rows import Row
+from checklist.states import DONE, OPEN, SETTLED, State
+from checklist.times import Times, moment
+from routines.models import Period, Routine, RoutineVersion
+
+BATCHES = (128, 1024, 4096)  # a page needs few rows, and an export few queries
+_WAITING, _SUCCEEDED, _SINCE_PREVIOUS = (
+    State.WAITING.value,
+    State.SUCCEEDED.value,
+    Period.SINCE_PREVIOUS.value,
+)
+_UNSTARTED = frozenset((_WAITING, State.PLANNED.value, OUTSIDE))
+
+Place = tuple[float, ...]  # where a line stands in its report's order
+
+
+class Line(NamedTuple):
+    scheduled_for: float
+    routine_id: int
+    number: int
+    routine: str
+    folder: str
+    state: str
+    done: bool
+    period_start: float
+    period_end: float
+    due_at: float
+    started_at: float | None
+    completed_at: float | None
+    delay: float | None  # from when it was due until it was done, or until now
+    late: bool | None
+    run_time: float | None
+    attempts: int
+    version: int
+    settled_by: str | None
+    message: str
+
+    @property
+    def task(self) -> str:
+        return f"{self.scheduled_for:.0f}-{self.number}" if self.number else f"{self.scheduled_for:.0f}"
+
+    @property
+    def place(self) -> Place:
+        return self[:3]
+
+    @property
+    def completion_place(self) -> Place:
+        return self.completed_at or 0, self.routine_id, self.number, self.scheduled_for
+
+
+def each_task(question: Question, after: Place | None = None) -> Iterator[Line]:
+    """Whether each task was done, by scheduled time."""
+    return _Reader(question).by_schedule(after)
+
+
+def holes(question: Question, after: Place | None = None) -> Iterator[Line]:
+    return _Reader(question, OPEN).by_schedule(after)
+
+
+def late_tasks(question: Question, after: Place | None = None) -> Iterator[Line]:
+    return _Reader(question, TIMED, only_late=True).by_schedule(after)
+
+
+def completions(question: Question, after: Place | None = None) -> Iterator[Line]:
+    """The tasks that were settled in the range, whenever they were scheduled, by time of completion."""
+    return _Reader(question, SETTLED).by_completion(after)
+
+
+def moved_tasks(question: Question, margin: float) -> list[Line]:
+    """Tasks moved into or out of the range. Settled ones are looked for only within `margin` seconds of it."""
+    reader, due_at = _Reader(question), rows.due_at()
+    near = [question.first - margin, question.stop + margin]
+    settled = "t.adhoc_record IS NOT NULL AND t.scheduled_for BETWEEN %s AND %s"
+    still_open = "t.adhoc_id IN (SELECT id FROM checklist_adhoc WHERE run_at IS NOT NULL)"
+    found = [
+        *rows.read_rows(
+            f"{rows.of_routines(question.routine_ids)} AND {settled} AND {due_at} <> t.scheduled_for", near
+        ),
+        *rows.read_rows(f"{rows.of_routines(question.routine_ids, 't.routine_id + 0')} AND {still_open}"),
+    ]
+    return [
+        reader.single(row)
+        for row in found
+        if row.due_at != row.scheduled_for
+        and any(question.first <= at < question.stop for at in (row.due_at, row.scheduled_for))
+    ]
+
+
+@cache
+def _period_rule(period: str, timezone: str) -> RoutineVersion:
+    return RoutineVersion(period=period, timezone=timezone)
+
+
+class _Reader:
+    def __init__(
+        self, question: Question, states: Collection[str] = LABELS, *, only_late: bool = False
+    ) -> None:
+        self.question = question
+        self.states = {str(state) for state in states if not question.states or state in question.states}
+        self.only_late = only_late
+        self.now = question.now.timestamp()
+        self.window_start = Window.current(question.now).start.timestamp()
+
+    def by_schedule(self, after: Place | None) -> Iterator[Line]:
+        question, order = self.question, count()
+        last = after or (question.first, 0, 0)
+        first, stop = max(question.first, last[0]), question.stop
+        if first >= stop:
+            return
+        # Spans and computed series wait here for their turn. One is opened only when its time is reached.
+        heap: list[tuple[Place, int, Line | None, Iterator[Line]]] = []
+        with snapshot():
+            for row in rows.read_spans(question.routine_ids, first, first):
+                heap.append(((first,), next(order), None, self._span(row, first, stop)))
+            if self.states & _UNSTARTED:
+                for routine, earliest, gaps in rows.computed(replace(question, start=moment(first))):
+                    heap.append(((earliest.timestamp(),), next(order), None, self._gaps(routine, gaps)))
+        heapq.heapify(heap)
+
+        def lines_before(place: Place) -> Iterator[Line]:
+            nonlocal last
+            while heap and heap[0][0] < place:
+                _, turn, line, rest = heapq.heappop(heap)
+                # A task that was given a row of its own while this report was being read comes only once.
+                if line and line.place > last:
+                    last = line.place
+                    yield line
+                if line := next(rest, None):
+                    heapq.heappush(heap, (line.place, turn, line, rest))
+
+        for row in self._scheduled_rows(first):
+            place = row[:3]
+            if heap and heap[0][0] < place:
+                yield from lines_before(place)
+            if row.span:
+                heapq.heappush(heap, (place, next(order), None, self._span(row, first, stop)))
+            elif place > last:
+                last, line = place, self.single(row)
+                if line.state in self.states and (line.late or not self.only_late):
+                    yield line
+        yield from lines_before((math.inf,))
+
+    def _scheduled_rows(self, first: float) -> Iterator[Row]:
+        where, time = "t.scheduled_for < %s", "t.scheduled_for"
+        if _SUCCEEDED not in self.states:
+            time += " + 0"  # the other states are rare, so their index beats the one that needs no sorting
+        if self.only_late:
+            # The strictest limit of all turns most rows away before their versions are looked up.
+            where += f""" AND COALESCE(t.completed_at, {self.now!r}) - {rows.due_at()}
+                              > (SELECT min(due_within) FROM routines_routineversion)"""
+        return self._batches(where, f"{time}, t.routine_id, t.number", (first, 0, 0), lambda row: row[:3])
+
+    def by_completion(self, after: Place | None) -> Iterator[Line]:
+        start = self.question.start.timestamp()
+        last = max(after or (), (start, 0, 0, 0))
+        for row in self._batches(
+            "t.completed_at < %s AND NOT t.folded",
+            "t.completed_at, t.routine_id, t.number, t.last_for",
+            last,
+            lambda row: (row.completed_at or 0, row.routine_id, row.number, _times(row).last),
+        ):
+            lines: Iterable[Line] = [self.single(row)]
+            if row.span:
+                begun = (row.completed_at, row.routine_id, 0) == last[:3]
+                lines = self._span(row, last[3] if begun else 0, math.inf)
+            yield from (line for line in lines if line.completion_place > last)
+
+    def _batches(self, where: str, order: str, first: Place, place: Callable[[Row], Place]) -> Iterator[Row]:
+        """Rows from the place `first` on. Each batch is a query of its own, so a slow reader holds nothing open."""
+        ids = self.question.routine_ids
+        # Read through the index of routines, several would have to be sorted again for each batch.
+        routines = rows.of_routines(ids, "t.routine_id + 0" if ids and len(ids) > 1 else "t.routine_id")
+        stored = {_WAITING if state in _UNSTARTED else state for state in self.states}
+        states = "t.state || ''" if _SUCCEEDED in stored else "t.state"
+        where += f""" AND {routines} AND {states} IN ({",".join(f"'{state}'" for state in sorted(stored)) or "NULL"})
+                      AND {order.split()[0].rstrip(",")} >= %s"""
+        beyond = ">="
+        for size in (BATCHES[min(turn, len(BATCHES) - 1)] for turn in count()):
+            batch = rows.read_rows(
+                f"{where} AND ({order}) {beyond} ({sql.marks(first)}) ORDER BY {order} LIMIT {size}",
+                [self.question.stop, first[0], *first],
+            )
+            yield from batch
+            if len(batch) < size:
+                return
+            first, beyond = place(batch[-1]), ">"
+
+    def _gaps(self, routine: Routine, gaps: Iterable[Gap]) -> Iterator[Line]:
+        for gap in gaps:
+            yield from self._expand(rows.computed_row(routine, gap), gap.times, 0, math.inf)
+
+    def _span(self, row: Row, first: float, stop: float) -> Iterator[Line]:
+        return self._expand(row, _times(row), first, stop)
+
+    def _expand(self, row: Row, times: Times, first: float, stop: float) -> Iterator[Line]:
+        for state, part in rows.by_state(row, times, self.window_start, self.now):
+            end = min(stop, rows.late_before(row, state, self.now) or 0) if self.only_late else stop
+            part = part.split(first)[1].split(end)[0]
+            if part and state in self.states:
+                earlier = times.split(part.first)[0]
+                previous = earlier.last if earlier else row.previous_for
+                for at in part:
+                    yield self._line(row, state, at, previous, at)
+                    previous = at
+
+    def single(self, row: Row) -> Line:
+        state = row.state
+        if state == _WAITING:
+            if row.due_at > self.now:
+                state = State.PLANNED.value
+            elif row.scheduled_for < self.window_start and not row.asked_for:
+                state = OUTSIDE
+        return self._line(row, state, row.scheduled_for, row.previous_for, row.due_at)
+
+    def _line(self, row: Row, state: str, at: float, previous: float | None, due_at: float) -> Line:
+        start, end = at if previous is None else previous, at
+        if row.period != _SINCE_PREVIOUS:
+            period = period_of(moment(at), None, _period_rule(row.period, row.timezone))
+            start, end = period[0].timestamp(), period[1].timestamp()
+        started, completed = row.started_at, row.completed_at
+        delay = (completed or self.now) - due_at if state in TIMED and not row.pruned else None
+        late = None if delay is None or row.due_within is None else delay > row.due_within
+        run_time = completed - started if started and completed and state == _SUCCEEDED else None
+        return Line._make(
+            (
+                *(at, row.routine_id, row.number, row.routine, row.folder, state, state in DONE, start, end),
+                *(due_at, started, completed, delay, late, run_time),
+                *(row.attempts, row.version, row.settled_by, row.message),
+            )
+        )
+
+
+def _times(row: Row) -> Times:
+    return Times.loads(row.span) if row.span else Times.of(int(row.scheduled_for))

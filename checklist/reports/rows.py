@@ -1,0 +1,120 @@
+"""The books' rows as plain tuples, for reports that read too many to make a model of each.
+
+Instants are UTC seconds. In the SQL, `t` is the task, `g` the version that governs it and `v` the one it runs with.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from django.db import connection
+from django.db.models import Q
+
+from checklist.planning import Gap
+from checklist.reports.question import OUTSIDE, TIMED, Question
+from checklist.reports.tasks import computed_gaps
+from checklist.states import State
+from checklist.times import Times
+from routines.models import Routine
+
+ASKED_FOR = "(t.requested OR t.adhoc_id IS NOT NULL OR t.attempts > 0)"
+_RECORDED_MOVE = {
+    "sqlite": "CAST(strftime('%%s', json_extract(t.adhoc_record, '$.run_at')) AS REAL)",
+    "postgresql": "CAST(extract(epoch FROM CAST(t.adhoc_record ->> 'run_at' AS timestamptz)) AS float)",
+}
+
+
+class Row(NamedTuple):
+    """One task or a span, stored or computed."""
+
+    scheduled_for: float
+    routine_id: int
+    number: int
+    routine: str
+    folder: str
+    version: int
+    due_within: int | None
+    period: str
+    timezone: str
+    due_at: float
+    previous_for: float | None
+    state: str = State.WAITING.value
+    span: str | None = None
+    asked_for: bool = False
+    flag: str | None = None
+    started_at: float | None = None
+    completed_at: float | None = None  # unknown once it is pruned
+    pruned: bool = False
+    attempts: int = 0
+    settled_by: str | None = None
+    message: str = ""
+
+
+def due_at() -> str:
+    """SQL for when a task should start: its scheduled time, unless a person moved it. A retry changes nothing."""
+    return f"""CASE WHEN t.adhoc_id IS NULL AND t.adhoc_record IS NULL THEN t.scheduled_for ELSE COALESCE(
+        (SELECT run_at FROM checklist_adhoc WHERE id = t.adhoc_id), {_RECORDED_MOVE[connection.vendor]},
+        t.scheduled_for) END"""
+
+
+def of_routines(ids: Collection[int] | None, column: str = "t.routine_id") -> str:
+    """SQL for a filter on routines. Numbers are written out, since there may be more than a statement can bind."""
+    return "TRUE" if ids is None else f"{column} IN ({','.join(str(int(pk)) for pk in ids) or 'NULL'})"
+
+
+def read_rows(where: str, params: Sequence[Any] = ()) -> list[Row]:
+    with connection.cursor() as cursor:
+        # CROSS JOIN makes SQLite start from the tasks.
+        cursor.execute(
+            f"""SELECT t.scheduled_for, t.routine_id, t.number, r.name, r.folder, v.number, g.due_within, g.period,
+                       g.timezone, {due_at()}, t.previous_for, t.state, t.span, {ASKED_FOR}, t.flag, t.started_at,
+                       CASE WHEN NOT t.folded THEN t.completed_at END, t.folded OR FALSE, t.attempts, t.settled_by,
+                       t.message
+                FROM checklist_task t CROSS JOIN routines_routine r CROSS JOIN routines_routineversion g
+                     CROSS JOIN routines_routineversion v
+                WHERE r.id = t.routine_id AND g.id = t.governed_by_id AND v.id = t.version_id AND {where}""",
+            params,
+        )
+        return list(map(Row._make, cursor.fetchall()))
+
+
+def read_spans(routine_ids: Collection[int] | None, first: float, stop: float) -> list[Row]:
+    """The spans that begin before `stop` and have not ended by `first`."""
+    routines = "t.routine_id IN (SELECT id FROM routines_routine)"
+    # "+ 0" keeps the database on the small index of spans.
+    return read_rows(
+        f"""{routines if routine_ids is None else of_routines(routine_ids)}
+            AND t.span IS NOT NULL AND t.last_for >= %s AND t.scheduled_for + 0 < %s""",
+        [first, stop],
+    )
+
+
+def computed(question: Question) -> Iterable[tuple[Routine, Any, Iterator[Gap]]]:
+    """The series of `computed_gaps` for a question."""
+    reach = Q(next_due_at__lte=question.end) | Q(planned_from__gt=question.start)
+    routines = Routine.objects.filter(reach, archived_at=None).order_by()
+    if question.routine_ids is not None:
+        routines = routines.filter(pk__in=question.routine_ids)
+    return computed_gaps(list(routines), question.start, question.end)
+
+
+def computed_row(routine: Routine, gap: Gap) -> Row:
+    version, first = gap.version, gap.times.first
+    policy = version.number, version.due_within, version.period, version.timezone
+    return Row(first, routine.pk, 0, routine.name, routine.folder, *policy, first, gap.previous)
+
+
+def by_state(row: Row, times: Times, window_start: float, now: float) -> list[tuple[str, Times]]:
+    """The tasks of a span in each state that reports show. Some of the parts may be empty."""
+    if row.state != State.WAITING:
+        return [(row.state, times)]
+    due, planned = times.split(math.floor(now) + 1)
+    outside, waiting = due.split(0 if row.asked_for else window_start)
+    return [(OUTSIDE, outside), (State.WAITING.value, waiting), (State.PLANNED.value, planned)]
+
+
+def late_before(row: Row, state: str, now: float) -> float | None:
+    """The row's tasks are late if they were due before this. None if they cannot be called late or on time."""
+    if row.due_within is None or row.pruned or state not in TIMED:
+        return None
+    return (row.completed_at or now) - row.due_within

@@ -1,0 +1,65 @@
+"""A line for each routine: how much of it was done, how much on time, and how long it ran."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from checklist.reports.question import OUTSIDE, Question
+from checklist.reports.tally import Tally, tally
+from checklist.states import State
+from routines.models import Routine
+
+BATCHES = (26, 75, 200)  # the first two end one line past a page: in the browser, and in the API
+
+
+class Summary(NamedTuple):
+    routine_id: int
+    routine: str
+    folder: str
+    due: int
+    done: int
+    share_done: float | None
+    on_time: int
+    late: int
+    share_on_time: float | None
+    holes: int
+    failed: int
+    cancelled: int
+    marked_done: int
+    not_needed: int
+    outside: int
+    planned: int
+    last_done: float | None
+    runs: int
+    shortest: float | None
+    average: float | None
+    longest: float | None
+    run_total: float
+
+    @property
+    def place(self) -> tuple[float, ...]:
+        return (self.routine_id,)
+
+
+def summaries(question: Question, after: Sequence[float] | None = None) -> Iterator[Summary]:
+    """By name, lazily. `after` is the place of the last one already seen."""
+    routines = question.routines().order_by("name", "pk")
+    if seen := after and Routine.objects.filter(pk=int(after[0])).first():
+        routines = routines.filter(Q(name__gt=seen.name) | Q(name=seen.name, pk__gt=seen.pk))
+    rest = list(routines.values_list("pk", "name", "folder"))
+    sizes = iter(BATCHES)
+    while rest:
+        size = next(sizes, BATCHES[-1])
+        batch, rest = rest[:size], rest[size:]
+        found = tally(replace(question, routine_ids=[pk for pk, _, _ in batch]), timings=True)
+        yield from (_summary(routine, found[routine[0], 0]) for routine in batch)
+
+
+def _summary(routine: tuple[int, str, str], figures: Tally) -> Summary:
+    states = (State.FAILED, State.CANCELLED, State.MARKED_DONE, State.NOT_NEEDED, OUTSIDE, State.PLANNED)
+    known = dict(zip(Summary._fields, routine, strict=False)) | {
+        str(each): figures.of(each) for each in states
+    }
+    return Summary._make(known[name] if name in known else getattr(figures, name) for name in Summary._fields)

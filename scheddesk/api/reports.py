@@ -1,0 +1,140 @@
+"""The reports, as JSON in pages or as one CSV or xlsx file."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from django.http import HttpResponseBase
+from django.urls import path
+from django.utils import timezone
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.generics import GenericAPIView
+from rest_framework.renderers import BaseRenderer, JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from checklist.models import EventKind, Window
+from checklist.reports.question import LABELS, Question
+from checklist.times import moment
+from routines.definition import zone_named
+from routines.models import Routine
+from scheddesk.api.fields import Several, TimeField
+from scheddesk.api.filters import Query, RoutineIds, WithRange, range_in, shared_zone
+from scheddesk.api.pagination import Pages
+from scheddesk.exports import files
+from scheddesk.exports.catalogue import REPORTS, Column, Kind, Report
+
+# As everywhere in the API, `routine` is an id.
+RENAMED = {"routine_id": "routine", "routine": "routine_name"}
+FIELDS: dict[Kind, Callable[..., serializers.Field]] = {
+    Kind.ID: serializers.IntegerField,
+    Kind.TEXT: serializers.CharField,
+    Kind.INSTANT: TimeField,
+    Kind.COUNT: serializers.IntegerField,
+    Kind.SECONDS: lambda **options: serializers.FloatField(help_text="Seconds.", **options),
+    Kind.SHARE: lambda **options: serializers.FloatField(help_text="From 0 to 1.", **options),
+    Kind.YES_NO: serializers.BooleanField,
+    Kind.STATE: lambda **options: serializers.ChoiceField(list(LABELS), **options),
+    Kind.EVENT: lambda **options: serializers.ChoiceField(EventKind.choices, **options),
+}
+
+
+class Csv(BaseRenderer):
+    """These two only take part in choosing a format. The view streams the file itself."""
+
+    media_type, format = "text/csv", "csv"
+
+
+class Xlsx(BaseRenderer):
+    media_type, format = files.XLSX, "xlsx"
+
+
+class ReportQuery(WithRange, Query):
+    routine = RoutineIds(required=False, help_text="Ids, repeated or with commas.")
+    folder = serializers.CharField(required=False, max_length=200)
+    timezone = serializers.CharField(
+        required=False,
+        max_length=64,
+        help_text="The zone of a file's times, and of `from` and `to` without an offset.",
+    )
+
+
+class TaskReportQuery(ReportQuery):
+    state = Several(child=serializers.ChoiceField(list(LABELS)), required=False)
+
+
+def _json(column: Column, value: Any) -> Any:
+    if value is not None and column.kind == Kind.INSTANT:
+        return moment(value).isoformat().replace("+00:00", "Z")
+    return round(value, 3) if value and column.kind == Kind.SECONDS else value
+
+
+class ReportView(GenericAPIView):
+    renderer_classes = [JSONRenderer, Csv, Xlsx]
+    slug: ClassVar[str]
+    query: ClassVar[type[ReportQuery]]
+
+    def get(self, request: Request) -> HttpResponseBase:
+        report, given, now = REPORTS[self.slug], self.query.of(request), timezone.now()
+        zones = given.get("routine") or {}
+        zone = zone_named(given["timezone"]) if "timezone" in given else shared_zone(zones.values())
+        start, end = range_in(zone, given)
+        ids = list(zones) or None
+        if "folder" in given:
+            in_folder = Routine.objects.filter(folder=given["folder"]).values_list("pk", flat=True)
+            ids = [pk for pk in in_folder if not zones or pk in zones]
+        question = Question(
+            routine_ids=ids,
+            start=start or Window.current(now).start,
+            end=end or now,
+            now=now,
+            states=given.get("state", ()),
+        )
+        name = files.file_name(self.slug, question, zone)
+        if isinstance(request.accepted_renderer, Csv):
+            return files.csv_download(name, report, question, zone)
+        if isinstance(request.accepted_renderer, Xlsx):
+            return files.xlsx_download(name, [report], question, zone)
+        pages = Pages()
+        lines = pages.take(
+            request, lambda after, _: report.after(question, after), report.key, key_length=report.key_length
+        )
+        named = [(RENAMED.get(column.name, column.name), column) for column in report.columns]
+        return pages.get_paginated_response(
+            [{key: _json(column, getattr(line, column.name)) for key, column in named} for line in lines]
+        )
+
+    def handle_exception(self, exc: Exception) -> Response:
+        self.request.accepted_renderer, self.request.accepted_media_type = JSONRenderer(), "application/json"
+        return super().handle_exception(exc)
+
+
+def _line_serializer(report: Report) -> type[serializers.Serializer]:
+    fields = {
+        RENAMED.get(column.name, column.name): FIELDS[column.kind](allow_null=column.optional)
+        for column in report.columns
+    }
+    return type(inline_serializer(report.line_name, fields))
+
+
+def _view(slug: str, report: Report, line: type[serializers.Serializer]) -> Any:
+    query = TaskReportQuery if any(column.kind == Kind.STATE for column in report.columns) else ReportQuery
+    describe = extend_schema(
+        operation_id=f"reports_{slug.replace('-', '_')}",
+        description=f"{report.about} `from` defaults to the window's start, and `to` to now.",
+        parameters=[query],
+        responses={
+            (200, "application/json"): line(many=True),
+            (200, Csv.media_type): OpenApiTypes.STR,
+            (200, Xlsx.media_type): OpenApiTypes.BINARY,
+        },
+    )
+    view = type("ReportView", (ReportView,), {"slug": slug, "query": query, "serializer_class": line})
+    return describe(view).as_view()
+
+
+_lines = {report.line_name: _line_serializer(report) for report in REPORTS.values()}
+urlpatterns = [
+    path(f"{slug}/", _view(slug, report, _lines[report.line_name])) for slug, report in REPORTS.items()
+]

@@ -1,0 +1,1 @@
+"""The reports as tables, for the pages, the API and spreadsheets alike."""

@@ -1,0 +1,117 @@
+"""Reports as CSV and xlsx downloads, in constant memory. Times are those of one zone, which the heading names."""
+
+import math
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta, tzinfo
+from functools import lru_cache
+from itertools import islice
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.http import FileResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+
+from checklist.models import EventKind
+from checklist.reports.question import LABELS, Question
+from scheddesk.exports.catalogue import Column, Kind, Report
+from scheddesk.modules import sheets
+
+CSV = "text/csv; charset=utf-8"
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+REMEMBERED = 4096  # values in a column, since names and scheduled times repeat
+
+Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
+
+
+def percent(share: float) -> float:
+    """Rounded down, so that 100 means all."""
+    return math.floor(share * 1000 + 1e-9) / 10
+
+
+def file_name(name: str, question: Question, zone: tzinfo) -> str:
+    first, last = (time.astimezone(zone).date() for time in (question.start, question.end))
+    return f"scheddesk-{name}-{first}-to-{last}"
+
+
+def csv_download(name: str, report: Report, question: Question, zone: tzinfo) -> StreamingHttpResponse:
+    cells = _cells(zone) | {
+        Kind.TEXT: lru_cache(REMEMBERED)(sheets.for_csv),
+        Kind.INSTANT: lru_cache(REMEMBERED)(lambda at: at and str(_wall_clock(at, zone))),
+    }
+    disposition = content_disposition_header(True, f"{name}.csv") or ""
+    return StreamingHttpResponse(
+        sheets.csv_chunks(*_table(report, question, zone, cells)),
+        content_type=CSV,
+        headers={"Content-Disposition": disposition, "X-Accel-Buffering": "no"},
+    )
+
+
+def xlsx_download(
+    name: str,
+    reports: Iterable[Report],
+    question: Question,
+    zone: tzinfo,
+    cover: Mapping[str, Table] | None = None,
+) -> FileResponse:
+    """A sheet for each report, after those in `cover`."""
+    tables = {str(report.title): _table(report, question, zone, _cells(zone)) for report in reports}
+    # In the data folder, since the system's temporary one may be memory.
+    file = tempfile.TemporaryFile(dir=settings.HOME)  # noqa: SIM115 (the response closes it)
+    with tempfile.TemporaryDirectory(dir=settings.HOME) as scratch:
+        sheets.write_workbook(file, Path(scratch), {**(cover or {}), **tables})
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"{name}.xlsx", content_type=XLSX)
+
+
+def _wall_clock(instant: float, zone: tzinfo) -> datetime:
+    """Without its zone, which is the only form that a spreadsheet takes for a time."""
+    whole = int(instant)
+    return _minute(whole // 60, zone) + _SECONDS[whole % 60]
+
+
+_SECONDS = [timedelta(seconds=second) for second in range(60)]
+
+
+@lru_cache(REMEMBERED)
+def _minute(minute: int, zone: tzinfo) -> datetime:
+    return datetime.fromtimestamp(minute * 60, zone).replace(tzinfo=None)
+
+
+def _cells(zone: tzinfo) -> dict[Kind, Callable[[Any], Any]]:
+    """Words are translated here, because the rows are written after the request's language is gone."""
+    return {
+        Kind.INSTANT: lambda at: at and _wall_clock(at, zone),
+        Kind.SECONDS: lambda length: length and round(length, 1),
+        Kind.SHARE: lambda share: share and percent(share),
+        Kind.YES_NO: {True: _("Yes"), False: _("No")}.get,
+        Kind.STATE: {state: str(label) for state, label in LABELS.items()}.get,
+        Kind.EVENT: {kind: str(label) for kind, label in EventKind.choices}.get,
+    }
+
+
+def _heading(column: Column, zone: tzinfo) -> str:
+    unit = {Kind.INSTANT: str(zone), Kind.SECONDS: _("seconds"), Kind.SHARE: "%"}.get(column.kind)
+    return f"{column.label} ({unit})" if unit else str(column.label)
+
+
+def _table(
+    report: Report, question: Question, zone: tzinfo, cells: Mapping[Kind, Callable[[Any], Any]]
+) -> Table:
+    columns = [column for column in report.columns if column.kind != Kind.ID]
+    values_of = attrgetter(*(column.name for column in columns))
+    converters = [cells.get(column.kind) for column in columns]
+
+    def rows() -> Iterator[Sequence[Any]]:
+        lines = map(values_of, report.read(question, None))
+        # A column at a time, which keeps the loop over a million rows' cells out of Python.
+        while batch := list(islice(lines, sheets.ROWS_IN_A_CHUNK)):
+            by_column = zip(converters, zip(*batch, strict=True), strict=True)
+            yield from zip(
+                *(map(convert, values) if convert else values for convert, values in by_column), strict=True
+            )
+
+    return [_heading(column, zone) for column in columns], rows()

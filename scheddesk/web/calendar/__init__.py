@@ -1,0 +1,1 @@
+"""The month and the week, with each task at the time when it will run."""

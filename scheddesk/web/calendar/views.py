@@ -1,0 +1,159 @@
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from django import forms
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_safe
+
+from routines.models import Calendar, Routine
+from routines.schedule import WorkingDays
+from routines.schedule.names import WEEKDAY_NAMES
+from scheddesk.accounts.roles import Role, has_role
+from scheddesk.web import tags, words
+from scheddesk.web.calendar.entries import Entry, entries_by_day, most_notable, worst
+from scheddesk.web.checklist.grid import LEGEND
+from scheddesk.web.reports.days import DAY, DAYS, Days, Stretch, edges_of, monday, month_start
+from scheddesk.web.reports.filters import RoutineFilter
+from scheddesk.web.routines.fields import DayField
+
+MONTH, WEEK = "month", "week"
+VIEWS = {MONTH: gettext_lazy("Month"), WEEK: gettext_lazy("Week")}
+LINES_IN_A_DAY = {MONTH: 4, WEEK: 200}
+
+
+class CalendarFilter(RoutineFilter):
+    view = forms.ChoiceField(label=gettext_lazy("View"), choices=VIEWS)
+    day = DayField(label=gettext_lazy("Day"))
+    calendar = forms.IntegerField(label=gettext_lazy("Days off"), min_value=0)  # 0 is weekends only
+
+
+@dataclass(frozen=True, kw_only=True)
+class Day:
+    date: date
+    is_off: bool
+    holiday: str
+    chips: str
+    more: int  # tasks
+    more_state: str
+
+
+def _chosen_calendar(calendars: list[Calendar], pk: int | None) -> Calendar | None:
+    """The one asked for, or else the one that most routines use."""
+    if pk is None:
+        using = (
+            Routine.objects.unarchived()
+            .filter(latest__calendar__isnull=False)
+            .values_list("latest__calendar")
+        )
+        favourite = using.annotate(routines=Count("pk")).order_by("-routines", "latest__calendar").first()
+        pk = favourite[0] if favourite else calendars[0].pk if calendars else 0
+    return next((calendar for calendar in calendars if calendar.pk == pk), None)
+
+
+def _chip(entry: Entry, stretch: Stretch, may_move: bool) -> str:
+    """Drawn here, because a template takes too long over a week's hundreds."""
+    routine, state, line = entry.routine, entry.state, entry.line
+    label = f"{routine.name}: {tags.state_label(state)}"
+    if not line or not entry.at:
+        address = f"{reverse('checklist-tasks')}?scope={routine.pk}:{stretch.start}:{stretch.stop - 1}"
+        return format_html(
+            '<li class="chip chip-many state-{0}">'
+            '<a href="{1}" hx-get="{1}" hx-target="#dialog" draggable="false" title="{2}">{3}'
+            '<span class="chip-time">{4}</span><span class="chip-name">{5}</span></a></li>',
+            *(state, address, label, _icon(state)),
+            f"{entry.count:,}×",
+            routine.name,
+        )
+    clock, note, move = words.clock(entry.at), "", ""
+    label = f"{clock} {label}"
+    if entry.moved_from:
+        moved = _("Moved from %s") % words.day(entry.moved_from, timezone.now())
+        note, label = format_html('<span class="chip-note">{}</span>', moved), f"{label}. {moved}"
+    if may_move and entry.is_movable:
+        move = format_html(
+            '<button type="button" class="chip-move" data-scope="{0}:{1}" data-clock="{2}"'
+            ' aria-label="{3}" title="{3}">{4}</button>',
+            *(routine.pk, line.task, clock),
+            _("Move %(name)s") % {"name": routine.name},
+            tags.icon("arrows-move"),
+        )
+    return format_html(
+        '<li class="chip state-{}{}" draggable="{}"><a href="{}" draggable="false" title="{}">{}'
+        '<span class="chip-time">{}</span><span class="chip-name">{}</span>{}</a>{}</li>',
+        *(
+            state,
+            note and " chip-moved",
+            "true" if move else "false",
+            reverse("task", args=[routine.pk, line.task]),
+            label,
+        ),
+        *(_icon(state), clock, routine.name, note, move),
+    )
+
+
+def _icon(state: str) -> str:
+    return format_html(
+        '<i class="bi bi-{}" role="img" aria-label="{}"></i>', tags.ICONS[state], tags.state_label(state)
+    )
+
+
+def _day(
+    stretch: Stretch, shown: list[Entry], rest: list[Entry], working: WorkingDays, may_move: bool
+) -> Day:
+    why = working.why_off(stretch.local.date())
+    return Day(
+        date=stretch.local.date(),
+        is_off=why is not None,
+        holiday="" if why is None or why in WEEKDAY_NAMES else _("Day off") if why == "a day off" else why,
+        chips=mark_safe("".join(_chip(entry, stretch, may_move) for entry in shown)),
+        more=sum(entry.count for entry in rest),
+        more_state=worst(rest) if rest else "",
+    )
+
+
+@require_safe
+def page(request: HttpRequest) -> HttpResponse:
+    form, now, today = CalendarFilter(request.GET), timezone.now(), timezone.localdate()
+    view, focus = form.value("view") or MONTH, form.value("day") or today
+    named = Days.month_of(focus) if view == MONTH else Days.weeks_from(monday(focus))
+    days = Days(monday(named.first), monday(named.last) + 6 * DAY)
+    question = form.question(days, now)
+    routines = form.page_of_routines(question)
+    stretches = days.stretches(DAYS)
+    entries = most_notable(
+        entries_by_day(question, list(routines), edges_of(stretches)), LINES_IN_A_DAY[view]
+    )
+    calendars = list(Calendar.objects.all())
+    calendar = _chosen_calendar(calendars, form.value("calendar"))
+    working, may_move = (
+        calendar.as_working_days() if calendar else WorkingDays(),
+        has_role(request.user, Role.OPERATOR),
+    )
+    context = {
+        "form": form,
+        "page": routines,
+        "view": view,
+        "views": VIEWS,
+        "named": named,
+        "today": today,
+        "legend": LEGEND,
+        "earlier": (
+            month_start(focus, -1) if view == MONTH else named.first - timedelta(weeks=1)
+        ).isoformat(),
+        "later": (named.last + DAY).isoformat(),
+        "calendars": calendars,
+        "calendar": calendar,
+        "days": [
+            _day(stretch, *split, working, may_move)
+            for stretch, split in zip(stretches, entries, strict=True)
+        ],
+    }
+    return render(request, "scheddesk/calendar/calendar.html", context)

@@ -1,0 +1,1 @@
+"""The Checklist as a grid of routines against time, and the dialog that moves the window."""

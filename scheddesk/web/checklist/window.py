@@ -1,0 +1,60 @@
+"""Moves the window's start, once the person has seen what that would do."""
+
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+
+from checklist.actions.window import move_window
+from checklist.models import Window
+from checklist.reports.question import Question
+from checklist.reports.tally import tally
+from checklist.states import State
+from checklist.times import seconds
+from scheddesk.accounts.access import actor, requires
+from scheddesk.accounts.roles import Role
+from scheddesk.web import words
+from scheddesk.web.dialogs import done, show_errors
+from scheddesk.web.reports.days import SECOND
+from scheddesk.web.routines.fields import MomentField
+
+
+class WindowForm(forms.Form):
+    start = MomentField(label=gettext_lazy("The window starts"))
+
+
+@requires(Role.OPERATOR)
+def move(request: HttpRequest) -> HttpResponse:
+    """It moves only to a start whose count was shown, and which the form therefore sends back as `counted`."""
+    now, given = timezone.now(), request.POST or request.GET
+    current = Window.current(now).start
+    form = WindowForm(given if "start" in given else None, initial={"start": current})
+    context: dict[str, Any] = {"form": form, "current": current}
+    if form.is_valid():
+        start = form.cleaned_data["start"]
+        with show_errors(form):
+            count = move_window(start, by=actor(request), dry_run=True)
+            counted = f"{seconds(start)}:{count}"
+            if "apply" in request.POST and request.POST.get("counted") == counted:
+                return done(
+                    request, _moved(start, move_window(start, by=actor(request), confirm=True)), "checklist"
+                )
+            context |= {"counted": counted, "count": count, "start": start, "is_future": start > now}
+            context |= {"is_back": start < current, "left": _left_behind(current, start, now)}
+    return render(request, "scheddesk/checklist/window.html", context)
+
+
+def _left_behind(current: datetime, start: datetime, now: datetime) -> int:
+    question = Question(start=current, end=min(start - SECOND, now), now=now)
+    return tally(question, by_routine=False)[0, 0].of(State.WAITING)
+
+
+def _moved(start: datetime, count: int) -> str:
+    text = _("The window now starts on %s.") % words.when(start, timezone.now())
+    opened = ngettext("%s task will be run.", "%s tasks will be run.", count) % f"{count:,}"
+    return f"{text} {opened}" if count else text

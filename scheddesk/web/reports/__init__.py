@@ -1,0 +1,1 @@
+"""The Reports page: was everything done, and when?"""

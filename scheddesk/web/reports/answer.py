@@ -1,0 +1,155 @@
+"""Whether everything was done, and when: in a sentence, in figures and in two charts."""
+
+import math
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, pgettext
+
+from checklist.reports.question import LABELS, OUTSIDE, Question
+from checklist.reports.tally import DELAYS, WORST_FIRST, Tally, tally
+from checklist.states import DONE, State
+from checklist.times import moment
+from scheddesk.web import words
+from scheddesk.web.reports.days import DAYS, HOURS, MONTHS, Days, Stretch, edges_of
+from scheddesk.web.reports.tables import share
+
+MOST_DAY_BARS = 93
+MOST_MONTH_BARS = 60
+MOST_LABELS = 8
+
+
+def counts_in_words(figures: Tally, leaving_out: tuple[str, ...] = ()) -> str:
+    """Such as "1 failed, 10 succeeded"."""
+    return ", ".join(
+        f"{figures.states[state]:,} {str(LABELS[state]).lower()}"
+        for state in WORST_FIRST
+        if figures.states.get(state) and state not in leaving_out
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bar:
+    label: str
+    title: str
+    days: Days
+    parts: list[tuple[str, str]]  # a kind and its height in percent, from the top down
+
+
+class Answer:
+    def __init__(self, question: Question, days: Days) -> None:
+        self.days, self.now = days, question.now
+        self.unit = HOURS if len(days) == 1 else DAYS if len(days) <= MOST_DAY_BARS else MONTHS
+        each = days.stretches(self.unit)
+        step = math.ceil(len(each) / MOST_MONTH_BARS) if self.unit == MONTHS else 1
+        self.stretches = [
+            Stretch(each[index].start, each[index : index + step][-1].stop, each[index].local)
+            for index in range(0, len(each), step)
+        ]
+        found = tally(question, edges_of(self.stretches), by_routine=False, timings=True)
+        self.parts = [found[0, index] for index in range(len(self.stretches))]
+        self.whole = Tally.sum(self.parts)
+
+    @property
+    def state(self) -> str:
+        """The state whose icon stands for the answer."""
+        whole = self.whole
+        return State.PLANNED if not whole.due else State.SUCCEEDED if whole.done == whole.due else whole.worst
+
+    @property
+    def sentence(self) -> str:
+        whole = self.whole
+        left = whole.due - whole.done
+        if not whole.due:
+            text = _("Nothing was due %(when)s.")
+        elif not left:
+            text = ngettext(
+                "Yes. The one task due %(when)s was done.",
+                "Yes. All %(due)s tasks due %(when)s were done.",
+                whole.due,
+            )
+        elif not whole.holes and not whole.of(OUTSIDE):
+            text = ngettext(
+                "Nothing is left to do, but %(left)s of the %(due)s tasks due %(when)s was cancelled.",
+                "Nothing is left to do, but %(left)s of the %(due)s tasks due %(when)s were cancelled.",
+                left,
+            )
+        else:
+            text = ngettext(
+                "No. %(left)s of the %(due)s tasks due %(when)s is not done.",
+                "No. %(left)s of the %(due)s tasks due %(when)s are not done.",
+                left,
+            )
+        if whole.due == left == 1:
+            text = _("No. The one task due %(when)s is not done.")
+        return text % {"when": self.days.phrase, "due": f"{whole.due:,}", "left": f"{left:,}"}
+
+    @property
+    def details(self) -> str:
+        whole, said = self.whole, []
+        if whole.done < whole.due:
+            said.append(_("Not done: %s.") % counts_in_words(whole, (*DONE, State.PLANNED)))
+        if whole.last_done:
+            said.append(_("The last one was done on %s.") % words.when(moment(whole.last_done), self.now))
+        if whole.late:
+            said.append(ngettext("%s was late.", "%s were late.", whole.late) % f"{whole.late:,}")
+        elif whole.on_time:
+            said.append(_("None was late."))
+        if self.days.end > self.now:
+            said.append(_("Tasks that are not due yet are left out."))
+        return " ".join(said)
+
+    @property
+    def share_done(self) -> str:
+        return "–" if self.whole.share_done is None else share(self.whole.share_done)
+
+    @property
+    def share_on_time(self) -> str:
+        return "–" if self.whole.share_on_time is None else share(self.whole.share_on_time)
+
+    @cached_property
+    def tallest(self) -> int:
+        return max(part.due for part in self.parts)
+
+    def bars(self) -> list[Bar]:
+        short, long = {
+            HOURS: ("H:i", "H:i"),
+            DAYS: (pgettext("date format", "j M"), pgettext("date format", "D j F")),
+            MONTHS: (pgettext("date format", "M y"), pgettext("date format", "F Y")),
+        }[self.unit]
+        every = math.ceil(len(self.parts) / MOST_LABELS)
+        return [
+            Bar(
+                label="" if index % every else format_date(stretch.local, short),
+                title=f"{format_date(stretch.local, long)}: {counts_in_words(part) or _('nothing due')}",
+                days=Days(stretch.local.date(), _day_of(stretch.stop - 1)),
+                parts=[(kind, f"{100 * n / self.tallest:.2f}") for kind, n in _outcomes(part).items() if n],
+            )
+            for index, (stretch, part) in enumerate(zip(self.stretches, self.parts, strict=True))
+        ]
+
+    def delays(self) -> list[tuple[str, int]]:
+        """How many tasks were done how soon after they were due."""
+        labels = [*(_("Within %s") % words.duration(most) for most in DELAYS), _("Later")]
+        return [(label, self.whole.delays[band]) for band, label in enumerate(labels)]
+
+    @property
+    def timed(self) -> int:
+        return self.whole.delays.total()
+
+
+def _day_of(instant: int) -> date:
+    return timezone.localdate(moment(instant))
+
+
+def _outcomes(figures: Tally) -> dict[str, int]:
+    return {
+        "hole": figures.holes,
+        "skipped": figures.of(State.CANCELLED, OUTSIDE),
+        "late": figures.done_late,
+        "done": figures.done - figures.done_late,
+    }

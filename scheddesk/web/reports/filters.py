@@ -1,0 +1,106 @@
+"""The filters that the Checklist, the Calendar, the Reports and the Event Log have in their addresses."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.core.paginator import Page, Paginator
+from django.utils.choices import CallableChoiceIterator
+from django.utils.translation import gettext_lazy as _
+
+from checklist.reports.question import Question
+from routines.models import Routine
+from routines.timeline import timelines_of
+from scheddesk.web.reports.days import Days
+from scheddesk.web.routines.fields import DayField, LongSelect
+
+ROUTINES_IN_A_PAGE = 25
+
+
+def _folders() -> Iterator[tuple[str, Any]]:
+    yield "", _("All folders")
+    folders = Routine.objects.exclude(folder="").order_by("folder").values_list("folder", flat=True)
+    yield from ((folder, folder) for folder in folders.distinct())
+
+
+def _routines() -> Iterator[tuple[str, Any]]:
+    yield "", _("All routines")
+    for pk, name, archived_at in Routine.objects.values_list("pk", "name", "archived_at"):
+        yield str(pk), _("%(name)s (archived)") % {"name": name} if archived_at else name
+
+
+def select(choices: Any) -> LongSelect:
+    """Its choices are read only when it is drawn."""
+    widget = LongSelect({"class": "form-select"})
+    widget.choices = CallableChoiceIterator(choices)
+    return widget
+
+
+def routine_field() -> forms.IntegerField:
+    return forms.IntegerField(label=_("Routine"), min_value=1, max_value=2**31, widget=select(_routines))
+
+
+class Filter(forms.Form):
+    """Every field may be left out. One that is wrong is pointed out, and counts as left out."""
+
+    use_required_attribute = False
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        for field in self.fields.values():
+            field.required = False
+            field.widget.attrs.setdefault("class", "form-control")
+        self.full_clean()
+
+    def value(self, name: str) -> Any:
+        return self.cleaned_data.get(name)
+
+
+class RangeFilter(Filter):
+    first = DayField(label=_("From"))
+    last = DayField(label=_("To"))
+
+    def clean(self) -> None:
+        first, last = self.value("first"), self.value("last")
+        if first and last and first > last:
+            self.add_error("last", _("The range ends before it starts."))
+
+
+class RoutineFilter(Filter):
+    folder = forms.CharField(label=_("Folder"), max_length=200, widget=select(_folders))
+    q = forms.CharField(
+        label=_("Find a routine"),
+        max_length=200,
+        widget=forms.TextInput({"type": "search", "placeholder": _("Find a routine")}),
+    )
+    routine = routine_field()
+
+    @property
+    def narrows(self) -> bool:
+        return any(map(self.value, ("folder", "q", "routine")))
+
+    def question(self, days: Days, now: datetime) -> Question:
+        routines = Routine.objects.order_by()
+        if folder := self.value("folder"):
+            routines = routines.filter(folder=folder)
+        if pk := self.value("routine"):
+            routines = routines.filter(pk=pk)
+        ids = None
+        if self.narrows:
+            # Compared here, since SQLite knows the capitals of no letter beyond ASCII.
+            words = (self.value("q") or "").casefold().split()
+            named = routines.values_list("pk", "name")
+            ids = [pk for pk, name in named if all(word in name.casefold() for word in words)]
+        return Question(routine_ids=ids, start=days.start, end=days.end, now=now)
+
+    def page_of_routines(self, question: Question) -> Page:
+        """Each with its latest version."""
+        page = Paginator(question.routines().order_by("name", "pk"), ROUTINES_IN_A_PAGE).get_page(
+            self.data.get("page")
+        )
+        routines = page.object_list = list(page.object_list)
+        timeline_by_id = timelines_of(routines)
+        for routine in routines:
+            routine.latest = timeline_by_id[routine.pk].latest
+        return page

@@ -1,0 +1,128 @@
+"""A page of a report as a table that people read."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from django.core.exceptions import BadRequest
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from checklist.models import EventKind
+from checklist.reports.question import Question
+from checklist.times import moment
+from scheddesk.exports.catalogue import REPORTS, Column, Kind
+from scheddesk.exports.files import percent
+from scheddesk.web import tags, words
+
+# The columns that fit on a page, and what to say when there are no lines.
+SHOWN = {
+    "summary": (
+        "routine due done share_done share_on_time holes last_done",
+        gettext_lazy("No routine fits. Choose another folder or routine."),
+    ),
+    "holes": (
+        "routine scheduled_for state delay message",
+        gettext_lazy("There are no holes: no task that was due is left open."),
+    ),
+    "lateness": (
+        "routine scheduled_for state completed_at delay",
+        gettext_lazy(
+            "Nothing was late. A task can be late only if its routine has a time under “Late after”."
+        ),
+    ),
+    "tasks": (
+        "routine scheduled_for state completed_at message",
+        gettext_lazy("No task was due. Choose other days."),
+    ),
+    "completions": (
+        "completed_at routine scheduled_for state run_time settled_by",
+        gettext_lazy("No task was settled on these days."),
+    ),
+    "run-times": (
+        "routine runs shortest average longest run_total",
+        gettext_lazy("No routine fits. Choose another folder or routine."),
+    ),
+    "changes": (
+        "at actor kind routine scheduled_for message",
+        gettext_lazy("Nobody changed anything on these days."),
+    ),
+}
+FIGURES = (Kind.COUNT, Kind.SECONDS, Kind.SHARE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    name: str
+    title: str
+    head: str
+    rows: list[str]
+    following: str | None  # the cursor of the next page
+    nothing: str
+
+
+def table_of(name: str, question: Question, size: int, cursor: str = "") -> Table:
+    report, (shown, nothing) = REPORTS[name], SHOWN[name]
+    by_name = {column.name: column for column in report.columns}
+    columns = [by_name[each] for each in shown.split()]
+    if cursor and not re.fullmatch("_".join(["[0-9]{1,17}"] * report.key_length), cursor):
+        raise BadRequest("This is not a place in the report.")
+    found = report.after(question, tuple(map(int, cursor.split("_"))) if cursor else None)
+    lines = list(islice(found, size))
+    following = "_".join(map(str, report.key(lines[-1]))) if next(found, None) else None
+    head = _row('<th scope="col" class="{}">{}</th>', columns, [column.label for column in columns])
+    rows = [
+        _row('<td class="{}">{}</td>', columns, [_cell(column, line, question) for column in columns])
+        for line in lines
+    ]
+    return Table(
+        name=name, title=report.title, head=head, rows=rows, following=following, nothing=str(nothing)
+    )
+
+
+def share(part: float) -> str:
+    return f"{percent(part):g}%"
+
+
+def _row(pattern: str, columns: list[Column], cells: list[Any]) -> str:
+    kinds = ("figure" if column.kind in FIGURES else f"column-{column.name}" for column in columns)
+    return format_html(
+        pattern * len(cells), *(part for pair in zip(kinds, cells, strict=True) for part in pair)
+    )
+
+
+def _cell(column: Column, line: Any, question: Question) -> Any:
+    value = getattr(line, column.name)
+    if value is None or (column.name == "run_total" and not line.runs):
+        return "–" if column.kind in FIGURES else ""
+    match column.name, column.kind:
+        case "routine", _:
+            return format_html(
+                '<a class="quiet" href="{}">{}</a>', reverse("routine", args=[line.routine_id]), value
+            )
+        case "scheduled_for", _ if line.task:
+            address = reverse("task", args=[line.routine_id, line.task])
+            return format_html('<a href="{}">{}</a>', address, words.when(moment(value), question.now))
+        case "scheduled_for", _:
+            first, last = (words.when(moment(at), question.now) for at in (value, line.last_for))
+            return _("%(first)s to %(last)s") % {"first": first, "last": last}
+        case "holes", _ if value:
+            return format_html('<strong class="text-danger">{}</strong>', tags.thousands(value))
+        case _, Kind.INSTANT:
+            return words.when(moment(value), question.now)
+        case _, Kind.STATE:
+            late = format_html(' <span class="tag tag-warning">{}</span>', _("Late")) if line.late else ""
+            return format_html("{}{}", tags.state_badge(value), late)
+        case _, Kind.SHARE:
+            bar = tags.bar(value, 1, column.label, "succeeded" if value == 1 else "waiting")
+            return format_html('<span class="share">{}<span>{}</span></span>', bar, share(value))
+        case _, Kind.SECONDS:
+            return words.duration(max(value, 0))
+        case _, Kind.COUNT:
+            return tags.thousands(value)
+        case _, Kind.EVENT:
+            return EventKind(value).label
+    return value

@@ -70,7 +70,9 @@ def check_parameters(module_name: str, parameters: object) -> DispatchModule:
     return module
 
 
-def draft_timing(fields: Mapping[str, Any], previous: RoutineVersion | None, now: datetime) -> RoutineVersion:
+def draft_timing(
+    fields: Mapping[str, Any], previous: RoutineVersion | None, now: datetime, anchor: datetime | None = None
+) -> RoutineVersion:
     """A version with `fields` laid over the previous one's. Only what decides its times is checked."""
     if unknown := set(fields) - set(FIELDS):
         raise ValidationError({name: _("A routine has no such field.") for name in sorted(unknown)})
@@ -88,6 +90,8 @@ def draft_timing(fields: Mapping[str, Any], previous: RoutineVersion | None, now
     same_rule = previous and (previous.schedule, previous.timezone) == (version.schedule, version.timezone)
     if previous and same_rule and not version.first_run:
         version.anchor = previous.anchor
+    elif anchor and not version.first_run:  # a copy keeps the rhythm of its original
+        version.anchor = in_zone(anchor, zone, "counts_from")
     else:
         version.anchor = version.first_run or datetime.combine(now.astimezone(zone), time(), zone).astimezone(
             UTC
@@ -117,9 +121,10 @@ def draft_version(
     *,
     note: str = "",
     allow_missing: bool = False,
+    anchor: datetime | None = None,
 ) -> RoutineVersion:
     """The same with everything checked. `allow_missing` accepts locks and pools that do not exist yet."""
-    version = draft_timing(fields, previous, now)
+    version = draft_timing(fields, previous, now, anchor)
     version.note = note
     version.clean_fields(exclude=[*_UNCHECKED, "calendar"])
     changed = differences(previous, version) if previous else FIELDS

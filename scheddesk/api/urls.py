@@ -1,13 +1,35 @@
-from django.urls import URLPattern, URLResolver, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 from rest_framework.routers import SimpleRouter
 
-from scheddesk.api import routines, task_lists, tasks
+from scheddesk.api import (
+    accounts,
+    callbacks,
+    definitions,
+    events,
+    hotfolder,
+    imports,
+    notifications,
+    modules,
+    preview,
+    routines,
+    runs,
+    scheduler,
+    schema,
+    task_lists,
+    tasks,
+)
 from scheddesk.api.slashes import without_slash
 
 app_name = "api"
 
 router = SimpleRouter(use_regex_path=False)
 router.register("routines", routines.RoutineViews, "routine")
+router.register("events", events.EventViews, "event")
+router.register("runs", runs.RunViews, "run")
+router.register("people", accounts.PeopleViews, "person")
+router.register("tokens", accounts.TokenViews, "token")
+for prefix, views in definitions.VIEWS.items():
+    router.register(prefix, views, prefix)
 
 TASK = "routines/<int:pk>/tasks/<slug:task>/"
 
@@ -16,10 +38,26 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("routines/<int:pk>/tasks/", task_lists.RoutineTasksView.as_view()),
     path(TASK, tasks.TaskView.as_view(), name="task"),
     *(path(f"{TASK}{name}/", tasks.action_view(action)) for name, action in tasks.ACTIONS.items()),
+    path(f"{TASK}events/", events.TaskEventsView.as_view()),
+    path(f"{TASK}runs/", runs.TaskRunsView.as_view()),
     path("tasks/", task_lists.TasksView.as_view()),
     path("tasks/bulk/", tasks.BulkView.as_view()),
     path("checklist/", task_lists.ChecklistView.as_view()),
     path("adhocs/", task_lists.AdHocsView.as_view()),
+    path("runs/<int:pk>/files/<path:name>", runs.FileView.as_view()),
+    path("callbacks/<slug:token>/", callbacks.CallbackView.as_view(), name="callback"),
+    path("window/", scheduler.WindowView.as_view()),
+    path("scheduler/", scheduler.SchedulerView.as_view()),
+    path("scheduler/pause/", scheduler.SchedulerSwitchView.as_view(paused=True)),
+    path("scheduler/resume/", scheduler.SchedulerSwitchView.as_view(paused=False)),
+    path("schedules/preview/", preview.PreviewView.as_view()),
+    path("modules/", modules.ModulesView.as_view()),
+    path("schema/", schema.SchemaView.as_view(), name="schema"),
+    path("docs/", schema.DocsView.as_view(), name="docs"),
+    path("hot-folder/", hotfolder.FilesView.as_view()),
+    *imports.urlpatterns,
+    path("reports/", include("scheddesk.api.reports")),
+    *notifications.urlpatterns,
     # This one stays last.
-    re_path(r"[^/]$", without_slash),
+    re_path(r"^.*[^/]$", without_slash),
 ]

@@ -2,13 +2,36 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import IO, Any
 
 from charset_normalizer import from_bytes
+from django.conf import settings
+from django.db import models
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 ROUTINES = "routines"
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
+MOST_ROUTINES = 5000
+WESTERN = "cp1252"
+# Nothing in a file says which of these it is in, and a few accented names are too little to tell by.
+CODE_PAGES = {
+    WESTERN: gettext_lazy("Western European"),
+    "cp1250": gettext_lazy("Central European"),
+    "cp1251": gettext_lazy("Cyrillic"),
+    "cp1253": gettext_lazy("Greek"),
+    "cp1254": gettext_lazy("Turkish"),
+    "cp1255": gettext_lazy("Hebrew"),
+    "cp1256": gettext_lazy("Arabic"),
+    "cp1257": gettext_lazy("Baltic"),
+    "cp1258": gettext_lazy("Vietnamese"),
+    "cp874": gettext_lazy("Thai"),
+    "cp932": gettext_lazy("Japanese"),
+    "gbk": gettext_lazy("Simplified Chinese"),
+    "cp950": gettext_lazy("Traditional Chinese"),
+    "cp949": gettext_lazy("Korean"),
+    "cp850": gettext_lazy("Western European (MS-DOS)"),
+    "mac_roman": gettext_lazy("Western European (Macintosh)"),
+}
 
 
 class UnreadableError(ValueError):
@@ -19,31 +42,55 @@ class UnreadableError(ValueError):
         self.line = line
 
 
+class Level(models.TextChoices):
+    ERROR = "error", gettext_lazy("Error")  # stops the import, unless the person takes the rest
+    LEFT_OUT = "left_out", gettext_lazy("Left out")  # right in its own system, but nothing to schedule
+    NOTE = "note", gettext_lazy("Note")  # a detail of something that is imported
+
+
 @dataclass(frozen=True, kw_only=True)
 class Remark:
-    """Something that is not carried over. An error keeps a whole entry out, and a note only a detail."""
+    """Something that is not carried over."""
 
     text: str
+    level: Level = Level.NOTE
+    file: str = ""
     line: int | None = None
     name: str = ""
-    is_error: bool = False
-    file: str = ""
+
+    @property
+    def place(self) -> str:
+        return _place(self.file, self.line)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A routine, or something that routines use, with its fields as the API takes them."""
+    """A routine, or something that routines use, with its fields as the API takes them.
+
+    Another scheduler's job has no name for its command, so there an Entry stands in the place of the name.
+    """
 
     fields: Mapping[str, Any]
     kind: str = ROUTINES  # as in the API's paths
-    line: int | None = None
     file: str = ""
+    line: int | None = None
     notes: tuple[Remark, ...] = ()
-    defines: tuple["Entry", ...] = ()  # the commands and the chain that were made for this routine alone
+    is_job: bool = False  # of another scheduler, and so with a command of its own
+    name_is_made_up: bool = False  # so it is known only by what it does and when
+    stays_paused: bool = False  # it was not running where it comes from
+    counts_from: str | None = None  # the anchor of a routine that has no first run
+    withheld: tuple[str, ...] = ()  # fields whose credentials the export left out
 
     @property
     def name(self) -> str:
         return str(self.fields.get("name", "")).strip()
+
+    @property
+    def place(self) -> str:
+        return _place(self.file, self.line)
+
+    def remark(self, text: str, level: Level = Level.NOTE) -> Remark:
+        return Remark(text=text, level=level, file=self.file, line=self.line, name=self.name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,8 +99,25 @@ class Reading:
     remarks: list[Remark] = field(default_factory=list)
 
 
-def text_of(data: bytes) -> str:
-    match = from_bytes(data, cp_isolation=ENCODINGS, preemptive_behaviour=False, threshold=1).best()
+def _place(file: str, line: int | None) -> str:
+    return _("%(file)s, line %(line)d") % {"file": file, "line": line} if line else file
+
+
+def content_of(file: IO[bytes]) -> bytes:
+    data = file.read(settings.LARGEST_UPLOAD + 1)
+    if len(data) > settings.LARGEST_UPLOAD:
+        raise UnreadableError(_("This file is over %d MB.") % (settings.LARGEST_UPLOAD // 2**20))
+    return data
+
+
+def text_of(data: bytes, code_page: str = WESTERN) -> str:
+    encodings = ["utf_8", "utf_16", "utf_16_le", code_page]
+    match = from_bytes(data, cp_isolation=encodings, preemptive_behaviour=False, threshold=100).best()
     if match is None or "\0" in str(match):
-        raise UnreadableError(_("This is not a text file."))
+        raise UnreadableError(_("This is not text in Unicode or %s. Save it as UTF-8.") % code_page)
     return str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_count(count: int) -> None:
+    if count > MOST_ROUTINES:
+        raise UnreadableError(_("At most %s routines can be imported at once.") % f"{MOST_ROUTINES:,}")

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from scheddesk.imports.entries import ROUTINES, Entry, Reading, UnreadableError, text_of
+from scheddesk.imports.entries import ROUTINES, WESTERN, Entry, Reading, UnreadableError, text_of
 
 # TOML has no null. A field that can be empty is written as this word, and a value that holds a null as JSON.
 NONE = "none"
@@ -19,9 +19,9 @@ CAN_BE_JSON = ("parameters", "steps")
 HEADER = re.compile(r"[ \t]*\[\[\s*([\w-]+)\s*\]\]")
 
 
-def read_toml(data: bytes, name: str) -> Reading:
+def read_toml(data: bytes, name: str, code_page: str = WESTERN) -> Reading:
     """`name` is for a file of one routine that leaves its name out. Raises UnreadableError."""
-    text = text_of(data)
+    text = text_of(data, code_page)
     try:
         document = _as_json(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
@@ -30,7 +30,7 @@ def read_toml(data: bytes, name: str) -> Reading:
     except (RecursionError, ValueError):
         raise UnreadableError(_("A value here is too deeply nested or too long.")) from None
     if document.keys() & {"name", "schedule", "module"}:
-        return Reading(entries=[Entry(fields=_fields({"name": name, **document}, 1), line=1)])
+        return Reading(entries=[_entry(ROUTINES, {"name": name, **document}, 1)])
 
     headers = defaultdict(list)
     for number, content in enumerate(text.split("\n"), 1):
@@ -45,10 +45,7 @@ def read_toml(data: bytes, name: str) -> Reading:
             raise UnreadableError(message % {"key": kind, "list": ROUTINES})
         # Inline tables have no header, and a script may hold what looks like one.
         lines = headers[kind] if len(headers[kind]) == len(tables) else [None] * len(tables)
-        entries += [
-            Entry(kind=kind, fields=_fields(table, line), line=line)
-            for table, line in zip(tables, lines, strict=True)
-        ]
+        entries += [_entry(kind, table, line) for table, line in zip(tables, lines, strict=True)]
     return Reading(entries=entries)
 
 
@@ -60,8 +57,17 @@ def _as_json(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date | time) else value
 
 
-def _fields(table: dict[str, Any], line: int | None) -> dict[str, Any]:
+def _entry(kind: str, table: dict[str, Any], line: int | None) -> Entry:
     fields = dict(table)
+    paused, counts_from = fields.pop("paused", False), fields.pop("counts_from", "")
+    withheld = fields.pop("withheld", [])
+    for key, value, sort in (
+        ("paused", paused, bool),
+        ("counts_from", counts_from, str),
+        ("withheld", withheld, list),
+    ):
+        if not isinstance(value, sort):
+            raise UnreadableError(_("“%(key)s” cannot be %(value)r.") % {"key": key, "value": value}, line)
     for key, value in table.items():
         if key in CAN_BE_NONE and value == NONE:
             fields[key] = None
@@ -70,4 +76,11 @@ def _fields(table: dict[str, Any], line: int | None) -> dict[str, Any]:
                 fields[key] = json.loads(value)
             except (RecursionError, ValueError):
                 raise UnreadableError(_("“%s” must be a table, a list or JSON.") % key, line) from None
-    return fields
+    return Entry(
+        kind=kind,
+        fields=fields,
+        line=line,
+        stays_paused=paused,
+        counts_from=counts_from or None,
+        withheld=tuple(map(str, withheld)),
+    )

@@ -10,6 +10,7 @@ from routines.dispatch import SetupError
 from scheddesk.home import read_key
 
 PREFIX = "fernet:"
+WITHHELD = "withheld"  # stored in the place of a value that an export left out
 KEY_FILE = "encryption_keys"  # one to a line: the first encrypts, and all decrypt
 
 
@@ -19,8 +20,17 @@ class Unreadable(str):
     token: str
 
 
+def withheld_value() -> Unreadable:
+    """For a row that came from another install. What needs the value fails until an admin enters it."""
+    value = Unreadable()
+    value.token = WITHHELD
+    return value
+
+
 def readable(value: str, what: str) -> str:
     """An EncryptedField's value, for use."""
+    if isinstance(value, Unreadable) and value.token == WITHHELD:
+        raise SetupError(f"An export left out {what}. An admin can enter it in Settings.")
     if isinstance(value, Unreadable):
         raise SetupError(f"No key in keys/{KEY_FILE} opens {what}. Restore the file, or enter it again.")
     return value

@@ -1,0 +1,235 @@
+"""Reads a crontab, with the meaning that Debian's cron and cronie give it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+
+from scheddesk.imports.entries import Entry, Level, Reading, Remark, UnreadableError, check_count
+from scheddesk.imports.jobs import JOB_POLICY, check_literal, is_credential, running
+
+SETTING = re.compile(r"""(?P<quote>["']?)(?P<name>[A-Za-z_][\w.-]*)(?P=quote)\s*=\s*(?P<value>.*)""")
+JOB = re.compile(r"(?P<quiet>-?)(?P<times>@\S+|[\d*~]\S*(?:\s+\S+){4})\s+(?P<rest>\S.*)")
+ANOTHER_FIELD = re.compile(r"([\d*?][\d*,/-]*|(mon|tue|wed|thu|fri|sat|sun)([,-][a-z]{3})*)\s", re.I)
+FLAGS = re.compile(r"(-[nqs]+\s+)+")  # BSD and cronie: no mail, no log, one at a time
+USER = re.compile(r"[A-Za-z_][\w.@-]*\$?(:[\w.-]+)?")
+USUAL_USERS = {
+    "root",
+    "nobody",
+    "daemon",
+    "www-data",
+    "www",
+    "apache",
+    "nginx",
+    "postgres",
+    "admin",
+    "ubuntu",
+}
+USUAL_PROGRAMS = re.compile(
+    r"cd|echo|env|source|test|exec|sudo|nice|nohup|flock|timeout|chronic|cronic|run-parts|find|curl|wget|rsync"
+    r"|cat|cp|mv|rm|ls|tar|touch|chmod|gzip|logrotate|(ba|z|da|k)?sh|(python|php|perl|ruby|node)[\d.]*|Rscript"
+)
+# A ruler, the heading of the columns, or a job or setting that is switched off.
+NOT_A_NAME = re.compile(
+    r"\W*$|[|.]|(m|mins?|minutes?)\W+(h|hrs?|hours?)\b|[\d*]\S*\s+[\d*]|@\w+\s|\w+=", re.I
+)
+ONLY_WHEN = re.compile(
+    r"(\W*+(every|each|once|twice|per|runs?|at|on|a|[ap]m|\d++[a-z]?|(minute|hour|day|night|week|month)(s|ly)?"
+    r"|daily)(?![a-z]))++\W*",
+    re.I,
+)
+CRONS_OWN = ("RANDOM_DELAY", "MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING", "START_HOURS_RANGE")
+LONGEST_LINE = 20_000
+MOST_SETTINGS = 200
+NAME_LENGTH = 100
+
+
+@dataclass(kw_only=True)
+class _Crontab:
+    system: bool
+    timezone: str
+    reading: Reading = field(default_factory=Reading)
+    settings: dict[str, str] = field(default_factory=dict)
+    notify: list[str] = field(default_factory=list)
+    doubtful: list[tuple[int, str]] = field(default_factory=list)  # lines that look like the other sort
+
+
+def read_crontab(text: str, *, system: bool, timezone: str) -> Reading:
+    crontab, comments = _Crontab(system=system, timezone=timezone), list[str]()
+    reading = crontab.reading
+    for number, line in enumerate(text.split("\n"), 1):
+        line = line.lstrip()
+        if line.startswith("#"):
+            comments.append(line.strip("#=-_ \t"))
+            continue
+        try:
+            if len(line) > LONGEST_LINE:
+                raise UnreadableError(_("This line is over 20,000 characters long."))
+            if setting := SETTING.fullmatch(line):
+                _set(crontab, setting["name"], setting["value"].strip(), number)
+            elif line:
+                _add_job(crontab, line, number, comments)
+        except UnreadableError as error:
+            name = Truncator(line.partition("=")[0].strip()).chars(60)
+            reading.remarks.append(Remark(text=str(error), level=Level.ERROR, line=number, name=name))
+        comments = []
+        check_count(len(reading.entries) + len(reading.remarks))
+        if len(crontab.settings) > MOST_SETTINGS:
+            raise UnreadableError(_("A crontab can set at most 200 variables."), number)
+    _point_out_user_column(crontab)
+    return Reading(entries=_told_apart(reading.entries), remarks=reading.remarks)
+
+
+def _set(crontab: _Crontab, name: str, value: str, number: int) -> None:
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
+        value = value[1:-1]
+    check_literal([value], number)
+    crontab.settings[name] = value
+    notes = []
+    if name == "MAILTO":
+        crontab.notify = []
+        for address in filter(None, re.split(r"[\s,]+", value)):
+            try:
+                validate_email(address)
+                crontab.notify.append(address)
+            except ValidationError:
+                notes.append(_("“%s” is not a mail address, so it is not told of failures.") % address)
+    elif name in CRONS_OWN:
+        notes.append(_("This setting of cron’s has no effect in SchedDesk."))
+    elif is_credential(name, value):
+        notes.append(_("Its value is kept as a secret, which is never shown or exported."))
+    crontab.reading.remarks.extend(Remark(text=text, line=number, name=name) for text in notes)
+
+
+def _add_job(crontab: _Crontab, line: str, number: int, comments: list[str]) -> None:
+    if not (job := JOB.fullmatch(line)):
+        raise UnreadableError(_("This is neither NAME=value nor five time fields followed by a command."))
+    times, rest, notes = " ".join(job["times"].split()), job["rest"], []
+    if "~" in times:
+        raise UnreadableError(_("“~” lets cron choose a time at random. Write the time instead."))
+    if ANOTHER_FIELD.match(rest):
+        raise UnreadableError(_("This has more than five time fields. Leave the seconds and the year out."))
+    first, *others = rest.split(None, 1)
+    if crontab.system:
+        if not others or not USER.fullmatch(first):
+            message = _("“%s” is not a user followed by a command. Is this a user’s crontab?")
+            raise UnreadableError(message % first)
+        rest = others[0]
+        notes.append(_("The user %s is not carried over: it runs as SchedDesk’s own account.") % first)
+    if flags := FLAGS.match(rest):
+        rest = rest[flags.end() :]
+        notes.append(_("Cron’s option %s is not carried over.") % flags[0].strip())
+    script, stdin = _split_at_percent(rest)
+    if not script:
+        raise UnreadableError(_("There is no command before the %."))
+    if stdin:
+        notes.append(_("What follows the % is standard input, as in cron. For the sign itself, write \\%."))
+    check_literal([script, stdin], number, code=True)
+
+    name = _comment_as_name(comments) or _command_as_name(script)
+    if times.lower() == "@reboot":
+        text = _("@reboot runs when the machine starts, so it has no time to schedule.")
+        crontab.reading.remarks.append(Remark(text=text, level=Level.LEFT_OUT, line=number, name=name))
+        return
+    if others and _looks_like_the_other_sort(first, others[0], crontab.system):
+        crontab.doubtful.append((number, first))
+    fields = {
+        "name": name,
+        "schedule": times,
+        "timezone": crontab.settings.get("CRON_TZ") or crontab.timezone,
+        "notify": crontab.notify,
+        **JOB_POLICY,
+        **running(_command(name, script, stdin, crontab.settings)),
+    }
+    remarks = tuple(Remark(text=text, line=number) for text in notes)
+    entry = Entry(fields=fields, line=number, notes=remarks, is_job=True, name_is_made_up=True)
+    crontab.reading.entries.append(entry)
+
+
+def _split_at_percent(text: str) -> tuple[str, str]:
+    """The command and its input. A % ends the one and then each line of the other, unless it is escaped."""
+    parts = [""]
+    for piece in re.findall(r"\\.?|%|[^\\%]+", text):
+        if piece == "%":
+            parts.append("")
+        else:
+            parts[-1] += "%" if piece == "\\%" else piece
+    stdin = "\n".join(parts[1:])
+    # The space in a final "\ " is part of the last word.
+    script = parts[0] if parts[0].rstrip().endswith("\\") else parts[0].rstrip()
+    return script, stdin and stdin.removesuffix("\n") + "\n"
+
+
+def _command(name: str, script: str, stdin: str, settings: dict[str, str]) -> Entry:
+    env = {
+        variable: Entry(kind="secrets", fields={"name": variable, "value": value})
+        if is_credential(variable, value)
+        else value
+        for variable, value in settings.items()
+    }
+    argv = [settings.get("SHELL") or "/bin/sh", "-c", script]
+    fields = {"name": name, "argv": argv, "stdin": stdin, "cwd": settings.get("HOME") or "~", "env": env}
+    return Entry(kind="commands", fields=fields)
+
+
+def _comment_as_name(comments: list[str]) -> str:
+    """The first sentence of the last paragraph above a job."""
+    lines = list(comments)
+    while lines and NOT_A_NAME.match(lines[-1]):
+        if lines.pop():
+            return ""
+    paragraph = list(takewhile(lambda line: not NOT_A_NAME.match(line), reversed(lines)))
+    words = " ".join(" ".join(reversed(paragraph))[:1000].split())
+    return Truncator(re.split(r"(?<=\w{3})[.;!](?: |$)", words)[0].rstrip(".:")).chars(NAME_LENGTH)
+
+
+def _command_as_name(script: str) -> str:
+    """The line's last program and its plain words: "cd /srv && bin/load sales >log" gives "load sales"."""
+    bare = re.sub(r"\s#.*|\d?&?>>?\s*&?\S+|\{\{[^{}]*\}\}|\$\([^()]*\)|`[^`]*`", " ", script)
+    last = [part for part in re.split(r"&&|;", bare.partition("|")[0]) if re.search(r"\w", part)][-1:]
+    # An option may be followed by a password, and a URL may hold one.
+    words = re.sub(r"(?<!\S)--?\w\S*(\s+[^\s/-]+(?!\S))?|\S*://\S*|\S*=\S*", " ", "".join(last)).split()
+    named = [word.strip("\"'(){}").rstrip("/").rpartition("/")[2] for word in words]
+    plain = [word for word in named if re.search(r"\w", word) and not word.startswith("$") and word != "env"]
+    return Truncator(" ".join(plain[:5]) or script.split()[0]).chars(NAME_LENGTH)
+
+
+def _told_apart(entries: list[Entry]) -> list[Entry]:
+    """A comment that several jobs have, or that only says when, is followed by what the job runs."""
+    counts = Counter(entry.name for entry in entries)
+    told = []
+    for entry in entries:
+        command = entry.fields["parameters"]["command"]
+        is_vague = counts[entry.name] > 1 or ONLY_WHEN.fullmatch(entry.name)
+        if is_vague and (runs := _command_as_name(command.fields["argv"][2])) != entry.name:
+            name = f"{Truncator(entry.name).chars(80)}: {runs}"
+            command = replace(command, fields={**command.fields, "name": name})
+            entry = replace(entry, fields={**entry.fields, "name": name, **running(command)})
+        told.append(entry)
+    return told
+
+
+def _looks_like_the_other_sort(first: str, rest: str, system: bool) -> bool:
+    if USUAL_PROGRAMS.fullmatch(first):
+        return system
+    starts_program = rest.startswith(("/", "[")) or USUAL_PROGRAMS.fullmatch(rest.split()[0])
+    return not system and bool(first in USUAL_USERS or (USER.fullmatch(first) and starts_program))
+
+
+def _point_out_user_column(crontab: _Crontab) -> None:
+    if not crontab.doubtful:
+        return
+    number, word = crontab.doubtful[0]
+    if crontab.system:
+        text = _("“%s” was taken for a user, but looks like a program. Is this a user’s crontab?")
+    else:
+        text = _(
+            "“%s” was taken for a program, but looks like a user. If this is a system crontab, "
+            "say so with --system or the tick box."
+        )
+    crontab.reading.remarks.insert(0, Remark(text=text % word, line=number))

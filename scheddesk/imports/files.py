@@ -1,0 +1,66 @@
+"""Tells what sort of file it is, and hands it to its reader."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import PurePath
+from typing import IO
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from scheddesk.imports.crontab import read_crontab
+from scheddesk.imports.entries import WESTERN, Level, Reading, Remark, UnreadableError, content_of, text_of
+from scheddesk.imports.spreadsheet import has_header, read_csv, read_xlsx
+from scheddesk.imports.toml import read_toml
+from scheddesk.imports.windows import read_windows
+
+OWN_TOML = re.compile(r"^[ \t]*(\[\[\s*[a-z-]+\s*\]\]|schedule\s*=\s*[\"'])", re.MULTILINE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """What the files do not say about the machine that they come from."""
+
+    system: bool = False  # crontabs have a user column
+    timezone: str = ""
+    code_page: str = WESTERN
+
+
+def read_file(name: str, file: IO[bytes], origin: Origin, now: datetime) -> Reading:
+    """Each entry and remark names its file. One that cannot be read at all gives a single error."""
+    try:
+        reading = _read(name, content_of(file), origin, now)
+        if not reading.entries and all(remark.level == Level.NOTE for remark in reading.remarks):
+            reading.remarks.append(Remark(text=_("This file holds no routines."), level=Level.LEFT_OUT))
+    except UnreadableError as error:
+        reading = Reading(remarks=[Remark(text=str(error), level=Level.ERROR, line=error.line)])
+    return Reading(
+        entries=[replace(entry, file=entry.file or name) for entry in reading.entries],
+        remarks=[replace(remark, file=remark.file or name) for remark in reading.remarks],
+    )
+
+
+def _read(name: str, data: bytes, origin: Origin, now: datetime) -> Reading:
+    path, timezone = PurePath(name), origin.timezone or settings.TIME_ZONE
+    stem, suffix = path.stem.removesuffix(".routine"), path.suffix.lower()
+    if data.startswith(b"PK\x03\x04"):
+        return read_xlsx(data, name)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise UnreadableError(_("This is an old .xls file, or has a password. Save it as plain xlsx or CSV."))
+    text = text_of(data, origin.code_page)
+    opening = text.lstrip()[:20].upper()
+    if opening.startswith("<"):
+        # Task Scheduler's own files have no suffix, and their names may hold points.
+        return read_windows(
+            text, stem if suffix in (".xml", ".txt") else path.name, timezone=timezone, now=now
+        )
+    if opening.startswith("BEGIN:VCALENDAR"):
+        raise UnreadableError(_("This is an iCalendar file. Take its days on the page “Import holidays”."))
+    if suffix in (".csv", ".tsv"):
+        return read_csv(text)
+    if suffix == ".toml" or OWN_TOML.search(text):
+        return read_toml(data, stem, origin.code_page)
+    if has_header(text):
+        return read_csv(text)
+    return read_crontab(text, system=origin.system, timezone=timezone)

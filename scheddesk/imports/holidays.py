@@ -1,0 +1,187 @@
+"""Reads the days of an iCalendar file, and adds those that a person ticks to a calendar."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+from typing import IO
+from zoneinfo import ZoneInfo
+
+import icalendar
+import recurring_ical_events
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from checklist.actions.calendars import save_calendar
+from checklist.actions.writing import storable, writing
+from routines.models import Calendar
+from routines.schedule import Schedule
+from scheddesk import config
+from scheddesk.imports.entries import Level, Remark, UnreadableError, content_of, text_of
+
+YEARS_AHEAD = 10
+MOST_HOLIDAYS = 5000
+LONGEST = 366  # days
+EVENT = re.compile(r"^BEGIN:VEVENT[ \t]*$", re.MULTILINE | re.IGNORECASE)
+EVENT_END = re.compile(r"^END:VEVENT", re.MULTILINE | re.IGNORECASE)
+# Only these are parsed, so that a feed's faults elsewhere, and its empty RRULE lines, do no harm.
+NEEDED = re.compile(
+    r"(DTSTART|DTEND|DURATION|SUMMARY|UID|STATUS|SEQUENCE|RRULE|RDATE|EXDATE|RECURRENCE-ID)(;[^:]*)?:.*\S",
+    re.I,
+)
+
+
+@dataclass(frozen=True, order=True, kw_only=True)
+class Holiday:
+    first: date
+    last: date
+    name: str
+    all_day: bool = True
+
+    @property
+    def days(self) -> list[date]:
+        return days_between(self.first, self.last)
+
+
+def days_between(first: date, last: date) -> list[date]:
+    return [first + timedelta(days=count) for count in range((last - first).days + 1)]
+
+
+def read_holidays(name: str, file: IO[bytes], today: date) -> tuple[list[Holiday], list[Remark]]:
+    """Every single event, and the repeats of the others from this year to ten years ahead."""
+    text = text_of(content_of(file))
+    if not text.lstrip().upper().startswith("BEGIN:VCALENDAR"):
+        raise UnreadableError(_("This is not an iCalendar file: it does not start with BEGIN:VCALENDAR."))
+    zone, holidays, remarks = _zone_of(text), set[Holiday](), []
+    for line, events in _series(text, remarks):
+        try:
+            for event in _occurrences(events, today):
+                if str(event.get("STATUS", "")).upper() != "CANCELLED":
+                    holidays.add(_holiday(event, zone))
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
+            reason = _("Its days cannot be read: %s") % error
+            remarks.append(Remark(text=reason, level=Level.LEFT_OUT, line=line, name=_name(events[0])))
+        if len(holidays) > MOST_HOLIDAYS:
+            raise _too_many()
+    if not holidays and not remarks:
+        raise UnreadableError(_("This file holds no events to take."))
+    return sorted(holidays), [replace(remark, file=name) for remark in remarks]
+
+
+def add_days_off(name: str, days: Iterable[date], *, by: str) -> tuple[Calendar, int]:
+    """Gives the calendar, which is made if there is none of this name, and how many of the days were new."""
+    with writing():
+        calendar = Calendar.objects.filter(name=name).first() or Calendar(name=name)
+        new = {day.isoformat() for day in days} - set(calendar.days_off)
+        if clash := new & set(calendar.working_days):
+            raise ValidationError(_("%s is an extra working day in this calendar. Untick it.") % min(clash))
+        if new:
+            calendar.days_off = [*calendar.days_off, *new]
+            save_calendar(calendar, by=by)
+        return calendar, len(new)
+
+
+def _too_many() -> UnreadableError:
+    return UnreadableError(_("This file has over 5,000 events and repeats. Export only its holidays."))
+
+
+def _zone_of(text: str) -> ZoneInfo:
+    """Where a time that is written in UTC has its day."""
+    stated = re.search(r"^X-WR-TIMEZONE[^:\n]*:(.+)", text, re.MULTILINE)
+    try:
+        return ZoneInfo(config.zone(stated[1].strip()) if stated else settings.TIME_ZONE)
+    except ValueError:
+        return ZoneInfo(settings.TIME_ZONE)
+
+
+def _series(text: str, remarks: list[Remark]) -> list[tuple[int, list[icalendar.Event]]]:
+    """Each event with its line, followed by the events that change one of its repeats."""
+    head, *blocks = EVENT.split(text)
+    if len(blocks) > MOST_HOLIDAYS:
+        raise _too_many()
+    events, changes, line = [], defaultdict(list), head.count("\n") + 1
+    for block in blocks:
+        try:
+            event = _event(block)
+            if "RECURRENCE-ID" in event:
+                changes[event.get("UID")].append((line, event))
+            else:
+                events.append((line, event))
+        except ValueError as error:
+            remarks.append(
+                Remark(text=_("This event cannot be read: %s") % error, level=Level.LEFT_OUT, line=line)
+            )
+        line += block.count("\n")
+    series = [
+        (line, [event, *(change for _at, change in changes.pop(event.get("UID"), []))])
+        for line, event in events
+    ]
+    return series + [(line, [change]) for strays in changes.values() for line, change in strays]
+
+
+def _event(block: str) -> icalendar.Event:
+    if not (end := EVENT_END.search(block)):
+        raise ValueError(_("the file is cut off."))
+    own = re.sub(r"(?ims)^BEGIN:VALARM.*?(^END:VALARM|\Z)", "", block[: end.start()])
+    lines = [line.rstrip() for line in re.sub(r"\n+[ \t]", "", own).split("\n") if NEEDED.match(line)]
+    event = icalendar.Event.from_ical("\r\n".join(["BEGIN:VEVENT", *lines, "END:VEVENT"]))
+    if "DTSTART" not in event or event.errors:
+        raise ValueError("; ".join(f"{name}: {why}" for name, why in event.errors) or _("it has no DTSTART."))
+    return event
+
+
+def _occurrences(events: list[icalendar.Event], today: date) -> Iterator[icalendar.Event]:
+    event = events[0]
+    if "RRULE" not in event and "RDATE" not in event:
+        yield events[-1]
+        return
+    if "RRULE" in event:
+        _check_rule(event)
+    calendar = icalendar.Calendar()
+    for each in events:
+        calendar.add_component(each)
+    # Dates that are listed one by one are all shown, like single events.
+    start = date(today.year if "RRULE" in event else 1970, 1, 1)
+    yield from recurring_ical_events.of(calendar).between(start, date(today.year + YEARS_AHEAD + 1, 1, 1))
+
+
+def _check_rule(event: icalendar.Event) -> None:
+    """dateutil would search for minutes on a rule that never matches, or that has millions of repeats."""
+    rule = {name: values for name, values in event["RRULE"].items() if name not in ("UNTIL", "COUNT")}
+    frequency, clock = (
+        str(rule["FREQ"][0]),
+        [rule.get(f"BY{unit}", []) for unit in ("HOUR", "MINUTE", "SECOND")],
+    )
+    if frequency not in ("YEARLY", "MONTHLY", "WEEKLY", "DAILY") or max(map(len, clock)) > 1:
+        raise ValueError(_("it repeats more than once a day."))
+    first = event["DTSTART"].dt
+    anchor = int(datetime(first.year, first.month, first.day, tzinfo=ZoneInfo("UTC")).timestamp())
+    Schedule(icalendar.vRecur(rule).to_ical().decode(), zone=ZoneInfo("UTC"), anchor=anchor)
+
+
+def _holiday(event: icalendar.Event, zone: ZoneInfo) -> Holiday:
+    start = _wall_clock(event["DTSTART"].dt, zone)
+    if "DTEND" in event:
+        end = _wall_clock(event["DTEND"].dt, zone)
+    else:
+        end = start + (event["DURATION"].dt if "DURATION" in event else timedelta())
+    if not timedelta() <= end - start <= timedelta(days=LONGEST):
+        raise ValueError(_("it ends before it starts, or lasts over a year."))
+    # The end is not included, though some feeds give a day's own date as its end.
+    last = max(start, end - timedelta(seconds=1))
+    all_day = start.time() == time() and (end.time() == time() or end.time() >= time(23, 59))
+    return Holiday(first=start.date(), last=last.date(), name=_name(event), all_day=all_day)
+
+
+def _wall_clock(value: date, zone: ZoneInfo) -> datetime:
+    if not isinstance(value, datetime):
+        return datetime.combine(value, time())
+    # Midnight in UTC is how some feeds write a plain date.
+    in_utc = value.tzname() == "UTC" and value.time() not in (time(), time(23, 59), time(23, 59, 59))
+    return (value.astimezone(zone) if in_utc else value).replace(tzinfo=None)
+
+
+def _name(event: icalendar.Event) -> str:
+    return storable(" ".join(str(event.get("SUMMARY", "")).split()), 200) or _("No name")

@@ -1,0 +1,1 @@
+"""The pages that import routines and holidays, and the export."""

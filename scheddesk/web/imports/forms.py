@@ -1,0 +1,97 @@
+from datetime import date
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from checklist.actions.calendars import MOST_DATES
+from scheddesk.imports.entries import CODE_PAGES, WESTERN
+from scheddesk.imports.files import Origin
+from scheddesk.imports.holidays import LONGEST, days_between
+
+
+@cache
+def _zones() -> list[tuple[str, str]]:
+    return [(name, name) for name in sorted(available_timezones() | {settings.TIME_ZONE})]
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    widget = FilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        return [super(FilesField, self).clean(file) for file in data or [None]]
+
+
+class UploadForm(forms.Form):
+    files = FilesField(
+        label=_("Files"),
+        allow_empty_file=True,
+        help_text=_("A crontab, Windows Task Scheduler XML, a spreadsheet (CSV or xlsx), or an export."),
+    )
+    system = forms.BooleanField(
+        label=_("This is a system crontab"),
+        required=False,
+        help_text=_("It has a user before each command, as /etc/crontab and the files in /etc/cron.d do."),
+    )
+    timezone = forms.ChoiceField(
+        label=_("Time zone of the old machine"),
+        choices=_zones,
+        required=False,
+        initial=lambda: settings.TIME_ZONE,
+        help_text=_("For cron and Windows jobs."),
+    )
+    code_page = forms.ChoiceField(
+        label=_("Alphabet"),
+        choices=list(CODE_PAGES.items()),
+        required=False,
+        help_text=_("Change it if accents look wrong in the preview."),
+    )
+
+    @property
+    def origin(self) -> Origin:
+        given = self.cleaned_data
+        return Origin(
+            system=given["system"], timezone=given["timezone"], code_page=given["code_page"] or WESTERN
+        )
+
+
+class FeedForm(forms.Form):
+    file = forms.FileField(
+        label=_("iCalendar file"),
+        widget=forms.FileInput({"accept": ".ics,.ical,text/calendar"}),
+        help_text=_("An .ics file from Outlook, Google Calendar, a government or a school."),
+    )
+
+
+class DaysField(forms.Field):
+    """Ticked holidays, each written as its first and last day."""
+
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> set[date]:
+        days: set[date] = set()
+        for text in value or ():
+            try:
+                first, last = map(date.fromisoformat, text.split("/"))
+                if (last - first).days > LONGEST or len(days) > MOST_DATES:
+                    raise ValueError
+            except ValueError:
+                raise forms.ValidationError(gettext("Tick fewer days, or choose the file again.")) from None
+            days.update(days_between(first, last))
+        if not days:
+            raise forms.ValidationError(gettext("Tick the days to take."))
+        return days
+
+
+class TakeForm(forms.Form):
+    calendar = forms.CharField(max_length=100, error_messages={"required": _("Give the calendar’s name.")})
+    days = DaysField()

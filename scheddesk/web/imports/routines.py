@@ -1,0 +1,58 @@
+"""Imports and exports routines. The browser keeps the files between the preview and the import."""
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST, require_safe
+
+from checklist.errors import WrongStateError
+from scheddesk.accounts.access import actor, requires
+from scheddesk.accounts.roles import Role, has_role
+from scheddesk.imports.export import MEDIA_TYPE, export_routines
+from scheddesk.imports.files import read_file
+from scheddesk.imports.importing import import_routines, resume_imported
+from scheddesk.web.dialogs import done, posted
+from scheddesk.web.imports.forms import UploadForm
+
+
+@requires(Role.OPERATOR)
+def upload(request: HttpRequest) -> HttpResponse:
+    form, outcome = UploadForm(posted(request), request.FILES or None), None
+    if form.is_valid():
+        now = timezone.now()
+        readings = [read_file(file.name, file, form.origin, now) for file in form.cleaned_data["files"]]
+        try:
+            outcome = import_routines(
+                readings,
+                by=actor(request),
+                is_admin=has_role(request.user, Role.ADMIN),
+                dry_run="import" not in request.POST,
+                skip_errors=request.POST.get("import") == "rest",
+            )
+        except PermissionDenied as error:
+            form.add_error(None, str(error))
+    page = "outcome" if form.is_bound and "HX-Request" in request.headers else "upload"
+    response = render(request, f"scheddesk/imports/{page}.html", {"form": form, "outcome": outcome})
+    if outcome and outcome.saved:
+        response["HX-Retarget"], response["HX-Reswap"] = "#import", "innerHTML show:window:top"
+    return response
+
+
+@require_POST
+def resume(request: HttpRequest) -> HttpResponse:
+    ids = [int(pk) for pk in request.POST.get("routines", "").split() if pk.isdecimal() and len(pk) < 19]
+    try:
+        count = resume_imported(ids, by=actor(request))
+    except WrongStateError as error:
+        return done(request, str(error), "routines", leave=True)
+    text = ngettext("%d routine runs from now on.", "%d routines run from now on.", count)
+    return done(request, text % count, "routines", leave=True)
+
+
+@require_safe
+def export(request: HttpRequest) -> HttpResponse:
+    text = export_routines(timezone.now(), is_admin=has_role(request.user, Role.ADMIN))
+    disposition = f'attachment; filename="routines-{timezone.localdate()}.toml"'
+    return HttpResponse(text, MEDIA_TYPE, headers={"Content-Disposition": disposition})

@@ -99,7 +99,7 @@ BUILT_IN_MODULES: list[str] = [
 ]
 # Further checks of every new version. Each is called with the version and the names of its changed fields.
 ROUTINE_CHECKS: list[str] = ["scheddesk.notify.recipients.check_notify"]
-# Each is called with a routine that is being archived, or a definition that is being deleted, and with who does it.
+# Each is called with a routine being archived or a definition being deleted, and with who does it.
 REMOVAL_HOOKS = ["scheddesk.hotfolder.removal.remove_file"]
 
 DATABASES: dict[str, dict[str, Any]]

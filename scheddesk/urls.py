@@ -6,6 +6,9 @@ urlpatterns = [
     re_path(r"^healthz/?$", shell.healthz, name="healthz"),
     path("api/v1/", include("scheddesk.api.urls")),
     path("", include("scheddesk.accounts.urls")),
+    path("", include("scheddesk.feed.urls")),
+    path("", include("scheddesk.hotfolder.urls")),
+    path("settings/notifications/", include("scheddesk.notify.urls")),
     path("", include("scheddesk.web.urls")),
 ]
 

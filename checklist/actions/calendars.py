@@ -18,7 +18,7 @@ from checklist.planning import Gap
 from checklist.states import State
 from checklist.times import Times, moment, seconds
 from routines.models import Calendar, Routine, RoutineVersion
-from routines.schedule import WEEKDAY_CODES, ScheduleError, WorkingDays
+from routines.schedule import WEEKDAY_CODES, ScheduleError, WorkingDays, public_holidays
 from routines.timeline import Timeline, timeline_of
 
 MOST_DATES = 20_000
@@ -82,7 +82,15 @@ def _check(calendar: Calendar) -> None:
     try:
         calendar.as_working_days().check()
     except ScheduleError as error:
-        raise ValidationError(str(error)) from None
+        raise ValidationError({_field_at_fault(calendar): str(error)}) from None
+
+
+def _field_at_fault(calendar: Calendar) -> str:
+    if set(calendar.weekend) == set(WEEKDAY_CODES):
+        return "weekend"
+    if calendar.market:
+        return "market"
+    return "subdivision" if calendar.country in public_holidays.countries() else "country"
 
 
 def _carry_across_now(routine: Routine, old: Timeline, new: Timeline, now: datetime) -> None:

@@ -91,8 +91,9 @@ class Several(serializers.ListField):
         try:
             return super().to_internal_value(data if isinstance(data, list) else [data])
         except serializers.ValidationError as error:
-            by_item: Any = error.detail
-            texts = dict.fromkeys(text for problems in by_item.values() for text in problems)
+            if not isinstance(error.detail, dict):
+                raise
+            texts = dict.fromkeys(str(text) for problems in error.detail.values() for text in problems)
             raise serializers.ValidationError(list(texts)) from None
 
 

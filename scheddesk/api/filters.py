@@ -7,6 +7,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from rest_framework import serializers
@@ -69,6 +70,10 @@ class Filters:
     end: datetime | None
     zone: ZoneInfo  # of times without an offset
     given: dict[str, Any]  # all of the query, for what a subclass of TaskQuery adds
+
+    def within(self, field: str) -> Q:
+        ends = {f"{field}__gte": self.start, f"{field}__lte": self.end}
+        return Q(**{lookup: time for lookup, time in ends.items() if time})
 
 
 class TaskQuery(WithRange, Query):

@@ -1,0 +1,127 @@
+"""People and tokens."""
+
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import ReadOnlyModelViewSet
+
+from checklist.actions.writing import writing
+from scheddesk.accounts import actions
+from scheddesk.accounts.access import actor
+from scheddesk.accounts.api import IsAdmin
+from scheddesk.accounts.models import Person, Token
+from scheddesk.api.fields import LastTimeField, StrictModel
+from scheddesk.api.filters import bound_in
+
+
+class PersonSerializer(StrictModel):
+    password = serializers.CharField(write_only=True, required=False, trim_whitespace=False, max_length=1000)
+
+    class Meta:
+        model = Person
+        fields = ("id", "username", "name", "email", "role", "is_active", "password", "last_login")
+        read_only_fields = ("last_login",)
+
+    def meaning_of_null(self, name: str) -> Any:
+        # Neither a role nor the right to log in is changed by a null.
+        return "" if name in ("name", "email") else serializers.empty
+
+
+class PeopleViews(mixins.DestroyModelMixin, ReadOnlyModelViewSet):
+    """The people who may log in. The last admin cannot be removed."""
+
+    queryset = Person.objects.all()
+    serializer_class = PersonSerializer
+    permission_classes = [IsAdmin]
+    lookup_value_converter = "int"
+
+    @extend_schema(responses={201: PersonSerializer})
+    def create(self, request: Request) -> Response:
+        person = Person()
+        person.set_unusable_password()
+        changes = _changes(person, PersonSerializer.read(request.data))
+        if "password" not in changes and not (settings.OIDC_ISSUER and changes.get("email")):
+            raise ValidationError({"password": _("Give a password, or this person cannot log in.")})
+        return Response(self.save(person, changes), status=201)
+
+    def partial_update(self, request: Request, pk: int) -> Response:
+        person = self.get_object()
+        changes = _changes(person, PersonSerializer.read(request.data, instance=person, partial=True))
+        # Hashing takes a while, and what another admin changed meanwhile must not be written back.
+        with writing():
+            return Response(self.save(self.get_object(), changes))
+
+    def perform_destroy(self, instance: Any) -> None:
+        actions.remove_person(instance, by=actor(self.request))
+
+    def save(self, person: Person, changes: dict[str, Any]) -> Any:
+        for name, value in changes.items():
+            setattr(person, name, value)
+        actions.save_person(person, by=actor(self.request))
+        return PersonSerializer(person).data
+
+
+def _changes(person: Person, given: dict[str, Any]) -> dict[str, Any]:
+    """With the password, if one is given, checked and hashed."""
+    if "password" not in given:
+        return given
+    draft = Person(username=given.get("username", person.username))
+    try:
+        validate_password(given["password"], draft)
+    except ValidationError as error:
+        raise ValidationError({"password": error.messages}) from None
+    draft.set_password(given["password"])
+    return given | {"password": draft.password}
+
+
+class TokenSerializer(StrictModel):
+    expires_at = LastTimeField(required=False, allow_null=True)
+
+    class Meta:
+        model = Token
+        fields: tuple[str, ...] = (
+            *("id", "name", "role", "ending"),
+            *("created_at", "expires_at", "last_used_at", "revoked_at"),
+        )
+        read_only_fields = ("ending", "created_at", "last_used_at", "revoked_at")
+
+
+class NewTokenSerializer(TokenSerializer):
+    token = serializers.CharField(read_only=True, help_text="It is not kept, and cannot be shown again.")
+
+    class Meta(TokenSerializer.Meta):
+        fields = (*TokenSerializer.Meta.fields, "token")
+
+
+class TokenViews(ReadOnlyModelViewSet):
+    """Keys to this API."""
+
+    queryset = Token.objects.all()
+    serializer_class = TokenSerializer
+    permission_classes = [IsAdmin]
+    lookup_value_converter = "int"
+
+    @extend_schema(request=NewTokenSerializer, responses={201: NewTokenSerializer})
+    def create(self, request: Request) -> Response:
+        given = NewTokenSerializer.read(request.data)
+        token, secret = actions.create_token(
+            given["name"],
+            given.get("role") or Token().role,
+            expires_at=bound_in(ZoneInfo(settings.TIME_ZONE), given.get("expires_at")),
+            by=actor(request),
+        )
+        shown = {**TokenSerializer(token).data, "token": secret}
+        return Response(shown, status=201, headers={"Cache-Control": "no-store"})
+
+    def destroy(self, request: Request, pk: int) -> Response:
+        """Revoke the token. It stays in the list."""
+        actions.revoke_token(self.get_object(), by=actor(request))
+        return Response(status=204)

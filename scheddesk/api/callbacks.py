@@ -1,0 +1,97 @@
+"""Where another program reports on a run. The token in the path is its only credential."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.http import Http404
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import FormParser, MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from checklist.actions.callbacks import report, run_with_token
+from checklist.actions.writing import storable
+from checklist.errors import WrongStateError
+from checklist.models import Run
+from checklist.output import RunOutput
+from checklist.states import RunState
+from routines.dispatch import Outcome, Result
+from routines.models.routine import YEAR
+from scheddesk.api.fields import Strict, TimeField
+from scheddesk.api.filters import bound_in
+from scheddesk.api.parsing import AnyAccept, ObjectParser
+from scheddesk.modules.models import Secret
+from scheddesk.scheduler.trials import Trial
+
+LONGEST_READ = 100_000  # of a message, before it is masked and cut to size
+
+
+class FormOrJSONParser(FormParser):
+    """curl and urllib call any body a form unless they are told otherwise."""
+
+    def parse(self, stream: Any, media_type: Any = None, parser_context: Any = None) -> Any:
+        body = stream.read()
+        parser = ObjectParser() if body.lstrip().startswith(b"{") else FormParser()
+        return parser.parse(io.BytesIO(body), media_type, {"encoding": "utf-8"})
+
+
+class CallbackSerializer(Strict):
+    status = serializers.ChoiceField(["success", "failure", "progress"])
+    message = serializers.CharField(default="", allow_blank=True)
+    covers_until = TimeField(required=False, help_text="A success also settles the backlog up to this time.")
+    values = serializers.DictField(
+        child=serializers.CharField(allow_blank=True), required=False, help_text="For later steps of a chain."
+    )
+    permanent = serializers.BooleanField(default=False, help_text="Do not try again after this failure.")
+    retry_after = serializers.FloatField(required=False, min_value=0, max_value=YEAR)
+    percent = serializers.FloatField(required=False, min_value=0, max_value=100)
+
+    def to_internal_value(self, data: Any) -> Any:
+        # A report is not lost over a stray byte in its message.
+        if isinstance(data, Mapping) and isinstance(data.get("message"), str):
+            data = {**dict(data.items()), "message": storable(data["message"], LONGEST_READ)}
+        return super().to_internal_value(data)
+
+
+class CallbackView(APIView):
+    authentication_classes = ()
+    permission_classes = ()
+    parser_classes = (ObjectParser, FormOrJSONParser, MultiPartParser)
+    content_negotiation_class = AnyAccept
+
+    @extend_schema(request={"application/json": CallbackSerializer}, responses={200: {"type": "object"}})
+    def post(self, request: Request, token: str) -> Response:
+        """Report on a run. A report that comes too late, or again, gets 409 and changes nothing."""
+        if (run := run_with_token(token) or Trial.named(token)) is None:
+            raise Http404(_("No run has this callback URL."))
+        given = CallbackSerializer.read(request.data)
+        if isinstance(run, Run) and run.detached and given.get("values"):
+            raise serializers.ValidationError(
+                {"values": [_("A command writes these to SCHEDDESK_VALUES_FILE.")]}
+            )
+        mask = Secret.mask_of_all()
+        mask.add(token)
+        message = mask.text(given["message"])
+        if given["status"] == "progress":
+            if counted := run.state == RunState.RUNNING:
+                RunOutput(run.folder).set_progress(given.get("percent"), message)
+        else:
+            succeeded = given["status"] == "success"
+            zone = run.version.zone if isinstance(run, Run) else ZoneInfo("UTC")
+            result = Result(
+                outcome=Outcome.SUCCEEDED if succeeded else Outcome.FAILED,
+                message=message,
+                covers_until=bound_in(zone, given.get("covers_until")) if succeeded else None,
+                permanent=given["permanent"] and not succeeded,
+                retry_after=given.get("retry_after"),
+                values=mask.data(given.get("values", {})),
+            )
+            counted = report(run, result) if isinstance(run, Run) else run.hear(result)
+        if not counted:
+            raise WrongStateError(_("This run has already ended or reported, so nothing has changed."))
+        return Response({"status": given["status"]})

@@ -1,0 +1,95 @@
+"""The scheduler, and the window in which it runs routines."""
+
+from itertools import islice
+from typing import Any
+
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from checklist.actions.lease import set_scheduler_paused
+from checklist.actions.window import move_window
+from checklist.models import Window
+from checklist.reports.attention import count_needs_you
+from checklist.reports.status import count_waiting, scheduler_status, standbys, window_end
+from checklist.reports.tasks import list_tasks
+from checklist.states import State
+from scheddesk.accounts.access import actor
+from scheddesk.accounts.api import AdminWrites
+from scheddesk.api.fields import Guarded, Strict, TimeField
+from scheddesk.api.pagination import MOST
+from scheddesk.api.task_fields import TaskSerializer, show_tasks
+
+
+class ProcessSerializer(serializers.Serializer):
+    host = serializers.CharField()
+    pid = serializers.IntegerField()
+    workers = serializers.IntegerField()
+    started_at = TimeField()
+    seen_at = TimeField()
+
+
+class SchedulerSerializer(serializers.Serializer):
+    alive = serializers.BooleanField()
+    paused = serializers.BooleanField()
+    seen_at = TimeField(allow_null=True)
+    problem = serializers.CharField(allow_blank=True)
+    active = ProcessSerializer(allow_null=True)
+    standby = ProcessSerializer(many=True)
+    running = TaskSerializer(many=True, read_only=True, help_text="The first 1,000.")
+    waiting = serializers.IntegerField(help_text="Tasks that are due and have not started.")
+    needs_you = serializers.IntegerField(help_text="Things that need a person.")
+
+
+def _scheduler() -> Response:
+    now = timezone.now()
+    counts = {"waiting": count_waiting(now), "needs_you": count_needs_you()}
+    shown = SchedulerSerializer({**vars(scheduler_status(now)), "standby": standbys(now), **counts}).data
+    running = list(islice(list_tasks(now, states=[State.RUNNING], page=MOST), MOST))
+    return Response({**shown, "running": show_tasks(running, now)})
+
+
+class SchedulerView(APIView):
+    @extend_schema(responses=SchedulerSerializer)
+    def get(self, request: Request) -> Response:
+        """Whether a scheduler is alive, and what it is running."""
+        return _scheduler()
+
+
+class SchedulerSwitchView(APIView):
+    permission_classes = [AdminWrites]
+    paused = False
+
+    @extend_schema(request=None, responses=SchedulerSerializer)
+    def post(self, request: Request) -> Response:
+        """A paused scheduler keeps the books and lets running tasks finish, but starts nothing."""
+        Strict.read(request.data)
+        set_scheduler_paused(self.paused, by=actor(request))
+        return _scheduler()
+
+
+class WindowSerializer(Guarded):
+    start = TimeField()
+    end = TimeField(read_only=True, allow_null=True, help_text="The latest of the routines' next tasks.")
+    count = serializers.IntegerField(read_only=True, help_text="After a move: the tasks that it opened.")
+
+
+def _window() -> dict[str, Any]:
+    return WindowSerializer({"start": Window.current(timezone.now()).start, "end": window_end()}).data
+
+
+class WindowView(APIView):
+    @extend_schema(responses=WindowSerializer)
+    def get(self, request: Request) -> Response:
+        """The span in which routines run by themselves."""
+        return Response(_window())
+
+    @extend_schema(request=WindowSerializer, responses=WindowSerializer)
+    def put(self, request: Request) -> Response:
+        """Move its start. Back: earlier tasks become holes, and run. Forward: nothing is deleted or stopped."""
+        given = WindowSerializer.read(request.data)
+        count = move_window(by=actor(request), **given)
+        return Response({**({} if given["dry_run"] else _window()), "count": count})

@@ -1,0 +1,1 @@
+"""A private iCalendar feed of coming tasks, for Outlook and other calendar programs."""

@@ -1,0 +1,74 @@
+"""The coming tasks as an iCalendar file."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import islice
+
+from django.db.models import F, Q
+from django.urls import reverse
+
+from checklist.models import Task
+from checklist.reports.tasks import list_tasks
+from checklist.states import QUEUED, State
+from checklist.times import seconds
+from routines.models import Routine
+from routines.timeline import timelines_of
+from scheddesk.addresses import base_url
+
+AHEAD = timedelta(days=90)
+MOST_ENTRIES = 2000
+MOST_IN_A_WEEK = 35  # the scheduled tasks of a busier routine would bury a person's own appointments
+WEEK = 7 * 24 * 3600
+LENGTH = timedelta(minutes=15)
+
+
+def coming_tasks(routines: Sequence[Routine], now: datetime) -> list[Task]:
+    """By when they will start."""
+    end = now + AHEAD
+    calm = []
+    timeline_by_id = timelines_of(routines)
+    for routine in routines:
+        first = timeline_by_id[routine.pk].after(seconds(now))
+        going = not routine.paused or routine.paused_until
+        if first and going and timeline_by_id[routine.pk].count(first, first + WEEK) <= MOST_IN_A_WEEK:
+            calm.append(routine.pk)
+    untouched = (
+        task
+        for task in list_tasks(now, routine_ids=calm, states=[State.PLANNED], start=now, end=end, page=1000)
+        if task.pk is None and task.run_at >= (task.routine.paused_until or now)
+    )
+    will_run = Q(routine__paused_at=None) | Q(requested=True) | Q(routine__paused_until__lte=F("run_at"))
+    stored = Task.objects.filter(will_run, routine__in=routines, state__in=QUEUED, run_at__range=(now, end))
+    tasks = [
+        *islice(untouched, MOST_ENTRIES),
+        *stored.select_related("routine").order_by("run_at")[:MOST_ENTRIES],
+    ]
+    return sorted(tasks, key=lambda task: task.run_at)[:MOST_ENTRIES]
+
+
+def as_icalendar(tasks: Sequence[Task], now: datetime) -> bytes:
+    import icalendar  # kept off the start-up path
+
+    calendar = icalendar.Calendar()
+    for name, value in {
+        "prodid": "-//SchedDesk//Coming tasks//EN",
+        "version": "2.0",
+        "x-wr-calname": "SchedDesk",
+        "x-published-ttl": "PT1H",  # how often Outlook looks again
+    }.items():
+        calendar.add(name, value)
+    base = base_url()
+    for task in tasks:
+        link = base + reverse("task", args=[task.routine_id, task.task_id])
+        entry = icalendar.Event()
+        # The same after a move, so that the entry moves and does not double.
+        entry.add("uid", f"{task.routine.uid}-{task.task_id}@scheddesk")
+        entry.add("dtstamp", now)
+        entry.add("dtstart", task.run_at)
+        entry.add("dtend", task.run_at + LENGTH)
+        entry.add("summary", task.routine.name)
+        entry.add("description", link)
+        entry.add("url", link)
+        entry.add("transp", "TRANSPARENT")  # nobody is shown as busy for it
+        calendar.add_component(entry)
+    return calendar.to_ical()

@@ -1,0 +1,51 @@
+"""What holds for every request."""
+
+import pytest
+from django.test import Client
+
+from routines.models import Routine
+
+LOAD = '{"name": "Büro", "schedule": "daily", "module": "job"%s}'
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "{",
+        "[]",
+        "7",
+        b"\xff\xfe{\0}\0",
+        "[" * 100_000,
+        LOAD % ', "note": "\\ud800"',
+        LOAD % ', "\\ud800\\u0000": 1',
+        LOAD % ', "timeout": 1e999',
+        LOAD % ', "timeout": NaN',
+        LOAD % f', "timeout": {"9" * 400}',
+        LOAD % f', "timeout": {"9" * 5000}',
+        LOAD % f', "parameters": {{"region": {"[" * 500}{"]" * 500}}}',
+    ],
+    ids=lambda body: ascii(body[-30:]),
+)
+def test_a_body_that_cannot_be_stored_is_a_400(api, body):
+    api.post("routines/", body, 400, content_type="application/json")
+    assert not Routine.objects.exists()
+
+
+def test_a_byte_order_mark_and_a_missing_slash_do_no_harm(api, nobody):
+    body = (LOAD % "").encode("utf-8-sig")
+    nobody.post("routines", body, 401, content_type="application/json")
+    assert api.post("routines", body, 201, content_type="application/json")["name"] == "Büro"
+    assert "detail" in api.get("nothing", 404)
+
+
+@pytest.mark.parametrize("path", ["/api/v1/scheduler/pause/", "/api/v1/scheduler/pause"])
+def test_a_browsers_login_needs_the_csrf_token_to_change_anything(person, path):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(person("admin"), "django.contrib.auth.backends.ModelBackend")
+    assert browser.post(path).status_code == 403
+    assert browser.get("/api/v1/scheduler/").json()["paused"] is False
+
+
+def test_a_limit_over_the_most_is_the_most(office, api):
+    office.routine(schedule="every minute")
+    assert len(api.get("tasks/?state=planned&limit=5000")["results"]) == 1000

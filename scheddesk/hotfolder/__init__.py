@@ -1,0 +1,1 @@
+"""The hot folder: files that become commands, chains, locks, pools and routines."""

@@ -1,0 +1,1 @@
+"""Turns the bytes of a hot folder's files into definitions. No database."""

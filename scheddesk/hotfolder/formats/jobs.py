@@ -1,0 +1,131 @@
+"""Reads <job>."""
+
+import re
+
+from scheddesk.hotfolder.formats.definitions import MOST_ATTEMPTS, Job, Retries
+from scheddesk.hotfolder.formats.elements import Element
+from scheddesk.hotfolder.formats.run_time import RunTime, read_run_time
+from scheddesk.hotfolder.kinds import Kind
+from scheddesk.hotfolder.variables import PARAMETER
+from scheddesk.imports.entries import UnreadableError, text_of
+
+OTHER_CODE = {"java_class": "Java", "com_class": "COM", "dotnet_class": ".NET"}
+
+
+def read_job(element: Element, name: str) -> Job:
+    element.agrees("name", name)
+    run_time = element.child("run_time")
+    order_driven = element.flag("order", False)
+    stop_on_error = element.flag("stop_on_error", True)
+    after_error, stops = _after_error(element, order_driven)
+    tasks = element.number("tasks", 0, 1000)
+    env = {PARAMETER + key.upper(): value for key, value in read_params(element).items()}
+    for environment in element.children("environment"):
+        env |= dict(map(_named_value, environment.children("variable")))
+    return Job(
+        title=element.text("title"),
+        script=_script(element),
+        env=env,
+        run_time=read_run_time(run_time) if run_time else RunTime(),
+        order_driven=order_driven,
+        enabled=element.flag("enabled", True),
+        tasks=1 if tasks is None else tasks,
+        timeout=element.duration("timeout") or None,
+        stop_on_error=stop_on_error or stops,
+        after_error=after_error,
+        setback=_setback(element),
+        locks=tuple(
+            {
+                "name": use.reference("lock", Kind.LOCK, required=True),
+                "shared": not use.flag("exclusive", True),
+            }
+            for use in element.children("lock.use")
+        ),
+        pool=element.reference("process_class", Kind.PROCESS_CLASS),
+    )
+
+
+def read_params(parent: Element) -> dict[str, str]:
+    lists = [each for params in parent.children("params") for each in params.expanded()]
+    return dict(_named_value(param) for each in lists for param in each.children("param"))
+
+
+def _named_value(element: Element) -> tuple[str, str]:
+    name, value = element.text("name", required=True), element.attributes.pop("value", "")
+    if re.search(r"[\s=]", name):
+        element.refuse(f"“{name}” cannot be the name of a variable, because it holds a space or =.")
+    if re.search(r"\$\{?[A-Za-z_]", value):
+        element.note(f"The value of “{name}” is passed as written: variables in it are not filled in.")
+    return name, value
+
+
+def _script(job: Element) -> str:
+    script = job.child("script")
+    if script is None:
+        job.refuse(
+            "The job has no <script>." + (" <process> is not supported." if job.children("process") else "")
+        )
+    language = script.text("language")
+    language = next((label for name, label in OTHER_CODE.items() if script.text(name)), language)
+    if language.lower() not in ("", "shell"):
+        script.refuse(f'This is a {language} job, and only language="shell" can run.')
+    includes, text = script.children("include"), ""
+    for part in script.parts:
+        if isinstance(part, str):
+            text += part
+        elif part in includes:
+            path, data = part.included()
+            try:
+                text += text_of(data).removesuffix("\n") + "\n"
+            except UnreadableError as error:
+                part.refuse(f"{path} cannot be included. {error}")
+    return text.strip() + "\n" if text.strip() else script.refuse("The script is empty.")
+
+
+def _count(element: Element, name: str, least: int) -> int:
+    count = element.number(name, least)
+    return element.refuse(f"<{element.tag}> needs {name}=.") if count is None else count
+
+
+def _delay(element: Element) -> int:
+    delay = element.duration("delay")
+    return element.refuse(f"<{element.tag}> needs delay=.") if delay is None else delay
+
+
+def _after_error(job: Element, order_driven: bool) -> tuple[Retries, bool]:
+    """How a failed task is tried again, and whether the job then stops."""
+    elements = job.children("delay_after_error")
+    delays, stops = {}, []
+    for element in elements:
+        count = _count(element, "error_count", 1)
+        if element.attributes.get("delay", "").strip().lower() == "stop" and element.text("delay"):
+            stops.append(count)
+        else:
+            delays[str(count)] = _delay(element)
+    if elements and order_driven:
+        elements[0].note(
+            '<delay_after_error> has no effect on orders. To try one again, use on_error="setback".'
+        )
+    if not elements or order_driven:
+        return Retries(), False
+    return _retries(elements[0], min(stops, default=None), delays), bool(stops)
+
+
+def _setback(job: Element) -> Retries:
+    elements = job.children("delay_order_after_setback")
+    delays, attempts = {}, None
+    for element in elements:
+        count, is_maximum = _count(element, "setback_count", 0), element.flag("is_maximum", False)
+        if is_maximum:
+            attempts = count + 1
+        if not is_maximum or element.attributes.get("delay"):
+            delays[str(count)] = _delay(element)
+    return _retries(elements[0], attempts, delays) if elements else Retries()
+
+
+def _retries(element: Element, attempts: int | None, delays: dict[str, int]) -> Retries:
+    if attempts is None or attempts > MOST_ATTEMPTS:
+        element.note(
+            f"<{element.tag}> ends after {MOST_ATTEMPTS:,} attempts, which is the most that a task has."
+        )
+    return Retries(attempts=min(attempts or MOST_ATTEMPTS, MOST_ATTEMPTS), delays=delays)

@@ -1,0 +1,117 @@
+"""Reads a file of any kind."""
+
+import hashlib
+import posixpath
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from scheddesk.hotfolder.formats.definitions import (
+    Definition,
+    LockFile,
+    NamedSchedule,
+    ProcessClass,
+    RoutineFile,
+)
+from scheddesk.hotfolder.formats.elements import Element, parse
+from scheddesk.hotfolder.formats.job_chains import read_job_chain, read_order
+from scheddesk.hotfolder.formats.jobs import read_job
+from scheddesk.hotfolder.formats.run_time import read_run_time
+from scheddesk.hotfolder.formats.source import FileError, Source
+from scheddesk.hotfolder.kinds import Kind, kind_of, name_of
+from scheddesk.imports.entries import ROUTINES, UnreadableError
+from scheddesk.imports.toml import read_toml
+
+USUAL_PROCESSES = 30
+LONGEST_PATH = 200
+MOST_NOTES = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """A file that could be read."""
+
+    definition: Definition
+    notes: tuple[str, ...]
+    sources: Mapping[str, str]  # as in LiveFile.sources
+    digest: str  # of those
+
+
+def read_file(path: str, read: Callable[[str], bytes]) -> Reading:
+    """`read` gives the bytes of any file in the hot folder. Both raise FileError."""
+    kind, source = kind_of(path), Source(path, read)
+    assert kind
+    if len(path) > LONGEST_PATH or not path.isprintable() or name_of(path) != name_of(path).strip():
+        raise FileError(
+            f"Rename it: a path is up to {LONGEST_PATH} printable characters, with no space at its ends."
+        )
+    if kind == Kind.ROUTINE:
+        definition: Definition = _routine(source.load(path), name_of(path))
+    else:
+        root = parse(source.load(path), source, (path,), kind.value)
+        definition = _READERS[kind](root, name_of(path))
+        root.account_for_the_rest()
+    sources = {name: b64encode(data).decode() for name, data in sorted(source.contents.items())}
+    notes = list(dict.fromkeys(source.notes))
+    if rest := notes[MOST_NOTES:]:
+        notes[MOST_NOTES:] = [f"There are {len(rest):,} more notes."]
+    digest = hashlib.sha256(repr(sources).encode()).hexdigest()
+    return Reading(definition=definition, notes=tuple(notes), sources=sources, digest=digest)
+
+
+def read_again(path: str, sources: Mapping[str, str]) -> Reading:
+    return read_file(path, lambda name: b64decode(sources[name]))
+
+
+def _routine(data: bytes, name: str) -> RoutineFile:
+    try:
+        entries = read_toml(data, name).entries
+    except UnreadableError as error:
+        raise FileError(f"Line {error.line}: {error}" if error.line else str(error)) from None
+    if [entry.kind for entry in entries] != [ROUTINES]:
+        raise FileError(
+            "This file must hold the fields of one routine, with at least its schedule and module."
+        )
+    [entry] = entries
+    if entry.name not in ("", name, posixpath.basename(name)):
+        raise FileError(f'name = "{entry.name}" does not agree with the name of the file, “{name}”.')
+    fields = {"folder": posixpath.dirname(name), **entry.fields, "name": name}
+    return RoutineFile(fields=fields, paused=entry.stays_paused, counts_from=entry.counts_from)
+
+
+def _lock(element: Element, name: str) -> LockFile:
+    element.agrees("name", name)
+    return LockFile(max_shared=element.number("max_non_exclusive"))
+
+
+def _process_class(element: Element, name: str) -> ProcessClass:
+    element.agrees("name", name)
+    size = element.number("max_processes")
+    return ProcessClass(size=USUAL_PROCESSES if size is None else size)
+
+
+def _schedule(element: Element, name: str) -> NamedSchedule:
+    element.agrees("name", name)
+    element.text("title")
+    substitutes = element.reference("substitute", Kind.SCHEDULE)
+    start, end = element.moment("valid_from"), element.moment("valid_to")
+    if (start or end) and not substitutes:
+        element.refuse("valid_from= and valid_to= go with substitute=.")
+    if start and end and start >= end:
+        element.refuse("valid_from= must be before valid_to=.")
+    if substitutes == name:
+        element.refuse("A schedule cannot be its own substitute.")
+    run_time = read_run_time(element)
+    if substitutes and run_time.once:
+        element.note("once= has no effect in a substitute.")
+    return NamedSchedule(run_time=run_time, substitutes=substitutes, valid_from=start, valid_to=end)
+
+
+_READERS: dict[Kind, Callable[[Element, str], Definition]] = {
+    Kind.LOCK: _lock,
+    Kind.PROCESS_CLASS: _process_class,
+    Kind.SCHEDULE: _schedule,
+    Kind.JOB: read_job,
+    Kind.JOB_CHAIN: read_job_chain,
+    Kind.ORDER: read_order,
+}

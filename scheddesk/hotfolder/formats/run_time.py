@@ -1,0 +1,213 @@
+"""Reads <run_time> and <schedule>."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from routines.schedule.clock import DAY
+from routines.schedule.names import MONTH_NAMES, WEEKDAY_NAMES, ordinal
+from scheddesk.hotfolder.formats.elements import Element
+from scheddesk.hotfolder.kinds import Kind
+
+_GERMAN_DAYS = ("montag", "dienstag", "mittwoch", "donnerstag", "freitag", "samstag", "sonntag")
+_GERMAN_MONTHS = "januar februar märz april mai juni juli august september oktober november dezember"
+WEEKDAYS = {"0": 6, "sonnabend": 5} | {
+    word.lower(): number
+    for number, (english, german) in enumerate(zip(WEEKDAY_NAMES, _GERMAN_DAYS, strict=True))
+    for word in (str(number + 1), english, english[:3], german, german[:2])
+}
+MONTHS = {
+    word.lower(): number
+    for number, (english, german) in enumerate(zip(MONTH_NAMES, _GERMAN_MONTHS.split(), strict=True))
+    for word in (str(number + 1), english, english[:3], german)
+}
+ALL_MONTHS = frozenset(range(12))
+WHEN_HOLIDAY = ("suppress", "ignore_holiday", "previous_non_holiday", "next_non_holiday")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Period:
+    """One start (`single`), starts every `step` seconds, or neither: the time in which running is allowed."""
+
+    begin: int = 0
+    end: int = DAY
+    step: int | None = None
+    single: bool = False
+    when_holiday: str = "suppress"
+
+    @property
+    def starts(self) -> bool:
+        return self.single or self.step is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """A period on some days: those that `days` names in the schedule language, or else the date `on`."""
+
+    period: Period
+    place: str
+    days: str = ""
+    on: date | None = None
+    months: frozenset[int] = ALL_MONTHS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Holidays:
+    dates: frozenset[date] = frozenset()
+    weekdays: frozenset[int] = frozenset()
+
+    def __bool__(self) -> bool:
+        return bool(self.dates or self.weekdays)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunTime:
+    rules: tuple[Rule, ...] = ()
+    holidays: Holidays = Holidays()
+    time_zone: str = ""
+    once: bool = False
+    schedule: str = ""  # the name of the schedule that stands in for the rest
+
+
+def read_run_time(element: Element) -> RunTime:
+    time_zone = _time_zone(element)
+    element.flag("let_run", False)  # it never stopped a shell script
+    if element.tag == "run_time" and (schedule := element.reference("schedule", Kind.SCHEDULE)):
+        if element.attributes or any(isinstance(part, Element) for part in element.parts):
+            element.note("schedule= replaces the rest of this <run_time>.")
+        element.attributes, element.parts = {}, []
+        return RunTime(schedule=schedule, time_zone=time_zone)
+
+    once = element.flag("once", False)
+    bounded = any(element.attributes.get(name) for name in ("begin", "end"))
+    own = _period(element, Period())
+    periods = _periods(element, own)
+    if bounded and (periods or any(_has_periods(child) for child in element.parts)):
+        element.note(f"begin= and end= of <{element.tag}> do not narrow a <period>, which has its own.")
+    default = periods or [own]
+
+    rules = []
+    for at in element.children("at"):
+        if at.attributes.get("at") == "now":
+            once = bool(at.text("at"))
+            continue
+        moment = at.moment("at") or at.refuse("<at> needs at=.")
+        second = moment.hour * 3600 + moment.minute * 60 + moment.second
+        period = Period(begin=second, single=True, when_holiday=own.when_holiday)
+        rules.append(Rule(period=period, on=moment.date(), place=at.place))
+    for child in element.children("date"):
+        day = child.day("date")
+        rules += [Rule(period=one, on=day, place=child.place) for one in _periods(child, own) or default]
+
+    months_left = ALL_MONTHS
+    for child in element.children("month"):
+        months = frozenset(_listed(child, "month", MONTHS, "a month"))
+        if not months <= months_left:
+            child.refuse(f"{MONTH_NAMES[min(months - months_left)]} is in two <month> elements.")
+        months_left -= months
+        its_default = _periods(child, own) or default
+        selected = list(_selected(child, its_default, own)) or _daily(child, its_default)
+        rules += [replace(rule, months=months) for rule in selected]
+    rules += [replace(rule, months=months_left) for rule in _selected(element, default, own) if months_left]
+    if not element.children("at", "date", "month", "weekdays", "monthdays", "ultimos"):
+        rules = _daily(element, default)
+    return RunTime(rules=tuple(rules), holidays=_holidays(element), time_zone=time_zone, once=once)
+
+
+def _has_periods(part: str | Element) -> bool:
+    return isinstance(part, Element) and (part.tag == "period" or any(map(_has_periods, part.parts)))
+
+
+def _time_zone(element: Element) -> str:
+    name = element.text("time_zone")
+    try:
+        return name and ZoneInfo(name).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        element.refuse(f'time_zone="{name}" is not a name such as Europe/Berlin.')
+
+
+def _periods(parent: Element, inherited: Period) -> list[Period]:
+    return [_period(element, inherited) for element in parent.children("period")]
+
+
+def _period(element: Element, inherited: Period) -> Period:
+    element.flag("let_run", False)
+    when_holiday = element.text("when_holiday") or inherited.when_holiday
+    if when_holiday not in WHEN_HOLIDAY:
+        element.refuse(f'when_holiday="{when_holiday}" must be one of {", ".join(WHEN_HOLIDAY)}.')
+    single, begin, end = element.time("single_start"), element.time("begin"), element.time("end")
+    repeat, absolute = element.duration("repeat"), element.duration("absolute_repeat")
+    if single is not None:
+        if repeat or absolute or begin or end not in (None, DAY):
+            element.note("single_start is one start, so begin, end and the repeats beside it have no effect.")
+        return Period(begin=single, single=True, when_holiday=when_holiday)
+    if absolute == 0:
+        element.refuse("absolute_repeat cannot be 0.")
+    if repeat and not absolute:
+        element.note(
+            "In JobScheduler, repeat counts from the end of the previous run. Here it is a fixed grid from "
+            "the period's begin, and not time dependent: of several missed starts, only the latest runs."
+        )
+    begin, end = begin or 0, DAY if end is None else end
+    if begin >= end:
+        element.refuse("A period must begin before it ends. For one that passes midnight, write two.")
+    step = absolute or (inherited.step if repeat is None else repeat or None)
+    return Period(begin=begin, end=end, step=step, when_holiday=when_holiday)
+
+
+def _daily(element: Element, periods: list[Period]) -> list[Rule]:
+    return [Rule(period=period, days="every day", place=element.place) for period in periods]
+
+
+def _selected(parent: Element, default: list[Period], inherited: Period) -> Iterator[Rule]:
+    for selector in parent.children("weekdays", "monthdays", "ultimos"):
+        for day in selector.children("day", *(["weekday"] if selector.tag == "monthdays" else [])):
+            days = _days(selector.tag, day)
+            yield from (
+                Rule(period=one, days=days, place=day.place) for one in _periods(day, inherited) or default
+            )
+
+
+def _days(selector: str, day: Element) -> str:
+    if selector == "weekdays":
+        return "on " + ", ".join(WEEKDAY_NAMES[number] for number in _weekdays(day))
+    if day.tag == "weekday":
+        which = day.number("which", -5, 5) or day.refuse("which= must be from 1 to 5, or from -1 to -5.")
+        return "on " + ", ".join(
+            f"the {_nth(which)} {WEEKDAY_NAMES[number]} of the month" for number in _weekdays(day)
+        )
+    if selector == "ultimos":
+        numbers = _listed(day, "day", {str(number): number for number in range(31)}, "a number from 0 to 30")
+        return "on " + ", ".join(f"the {_nth(-1 - number)} day of the month" for number in numbers)
+    numbers = _listed(day, "day", {str(number): number for number in range(1, 32)}, "a day from 1 to 31")
+    skipping = ", skipping shorter months" if max(numbers) > 28 else ""
+    return f"on the {', '.join(map(ordinal, numbers))} of the month{skipping}"
+
+
+def _nth(number: int) -> str:
+    return ordinal(number) if number > 0 else "last" if number == -1 else f"{ordinal(-number)} last"
+
+
+def _weekdays(day: Element) -> list[int]:
+    return _listed(day, "day", WEEKDAYS, "a weekday: use 1 to 7, or a name")
+
+
+def _listed(element: Element, name: str, known: Mapping[str, int], what: str) -> list[int]:
+    found = set()
+    for word in element.text(name, required=True).split():
+        key = (word.lstrip("0") or "0").lower()
+        found.add(known[key] if key in known else element.refuse(f"“{word}” in {name}= is not {what}."))
+    return sorted(found)
+
+
+def _holidays(run_time: Element) -> Holidays:
+    lists = [each for holidays in run_time.children("holidays") for each in holidays.expanded()]
+    days = [
+        day for each in lists for weekdays in each.children("weekdays") for day in weekdays.children("day")
+    ]
+    weekdays = frozenset(number for day in days for number in _weekdays(day))
+    if len(weekdays) == 7:
+        days[-1].refuse("Every weekday is a holiday. Leave at least one.")
+    dates = [holiday.day("date") for each in [run_time, *lists] for holiday in each.children("holiday")]
+    return Holidays(dates=frozenset(dates), weekdays=weekdays)

@@ -1,0 +1,40 @@
+"""One file being read, with the files that it includes."""
+
+import posixpath
+from collections.abc import Callable
+
+LARGEST_FILE = 2**20
+MOST_INCLUDES = 100
+
+
+class FileError(Exception):
+    """Why a file cannot be used, in words for the person who wrote it."""
+
+
+class Source:
+    def __init__(self, path: str, read: Callable[[str], bytes]) -> None:
+        self.path = path
+        self.contents: dict[str, bytes] = {}
+        self.notes: list[str] = []
+        self._read = read
+        self._reads = self._size = 0
+
+    def load(self, path: str) -> bytes:
+        if path not in self.contents:
+            self.contents[path] = self._read(path)
+        self._reads += 1
+        self._size += len(self.contents[path])
+        if self._reads > MOST_INCLUDES + 1 or self._size > LARGEST_FILE:
+            raise FileError(f"A file can have {MOST_INCLUDES} includes, and be 1 MB with them.")
+        return self.contents[path]
+
+
+def resolve(reference: str, beside: str) -> str:
+    """The path that a reference in the file `beside` means."""
+    folder = "" if reference.startswith("/") else posixpath.dirname(beside)
+    path = posixpath.normpath(posixpath.join(folder, reference.lstrip("/")))
+    if path.split("/")[0] in (".", "..") or "\\" in path:
+        raise FileError(
+            f"“{reference}” leads out of the hot folder. Write a path inside it, with forward slashes."
+        )
+    return path

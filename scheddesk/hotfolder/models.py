@@ -1,0 +1,66 @@
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from routines.models import Routine
+from scheddesk.hotfolder.kinds import Kind
+
+
+def hot_folder() -> Path:
+    return settings.HOT_FOLDER or settings.HOME / "live"
+
+
+class FileState(models.TextChoices):
+    ACTIVE = "active", _("Active")
+    REPLACING = "replacing", _("Being replaced")
+    REMOVING = "removing", _("Being removed")
+    WAITING = "waiting", _("Waiting")
+    ERROR = "error", _("Error")
+    REMOVED = (
+        "removed",
+        _("Removed"),
+    )  # never shown: it keeps the routine's identity for a file that comes back
+
+
+class LiveFileQuerySet(models.QuerySet["LiveFile"]):
+    def shown(self) -> "LiveFileQuerySet":
+        return self.exclude(state=FileState.REMOVED).defer("sources")
+
+
+class LiveFile(models.Model):
+    """What the active scheduler has made of one file."""
+
+    path = models.TextField(unique=True)  # from the hot folder, with forward slashes
+    kind = models.CharField(max_length=13, choices=Kind)
+    state = models.CharField(max_length=9, choices=FileState)
+    error = models.TextField(blank=True)
+    notes = models.JSONField(default=list)
+    waits_for = models.JSONField(default=list)  # in sentences
+
+    # The last good bytes of the file and its includes, by path and in base 64.
+    sources = models.JSONField(default=dict)
+    digest = models.CharField(max_length=64, blank=True)  # of those; empty while it has no object
+    # Of those and of the other files that its object was built from. Empty when it must be built again.
+    fingerprint = models.CharField(max_length=64, blank=True)
+    routine = models.OneToOneField(Routine, models.PROTECT, null=True, related_name="live_file")
+    was_paused = models.BooleanField(default=False)  # when its routine was archived, which ends a pause
+
+    objects = LiveFileQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["path"]
+
+    def __str__(self) -> str:
+        return self.path
+
+    @property
+    def remarks(self) -> list[str]:
+        return [*self.waits_for, *self.notes]
+
+    @property
+    def own_routine(self) -> Routine | None:
+        """A job that has lost its start times keeps the identity of its routine, but has none."""
+        routine = self.routine
+        return routine if routine and (self.state == FileState.REMOVING or not routine.archived_at) else None

@@ -1,0 +1,63 @@
+"""The `job` of JobScheduler: a command that is given the variables which such a script expects."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from routines.dispatch import Dispatch, Program
+from scheddesk.hotfolder.variables import ORDER_ID, RETURN_VALUES, parameters_at
+from scheddesk.modules.chain import ValuesField
+from scheddesk.modules.command import CommandModule
+
+
+class JobModule(CommandModule):
+    name = "jobscheduler"
+    label = _("Run a JobScheduler job")
+
+    class Parameters(CommandModule.Parameters):
+        params = ValuesField(
+            label=_("Parameters"),
+            required=False,
+            help_text=_("Over the job's own. One a line: region = north"),
+        )
+        retry_delays = ValuesField(
+            label=_("Delays before trying again"),
+            required=False,
+            help_text=_("Seconds, from that many failures in a row on. One a line: 3 = 60"),
+        )
+        job_chain = forms.CharField(label=_("Job chain"), required=False, widget=forms.HiddenInput)
+        order_state = forms.CharField(label=_("State"), required=False, widget=forms.HiddenInput)
+
+        def clean_retry_delays(self) -> dict[str, str]:
+            delays = self.cleaned_data["retry_delays"]
+            if not all(text.isascii() and text.isdigit() for pair in delays.items() for text in pair):
+                raise forms.ValidationError(_("Give whole numbers, as in: 3 = 60"))
+            return delays
+
+    def arguments(self, task: Dispatch) -> dict[str, Any]:
+        own = self.Parameters.base_fields
+        return {name: value for name, value in super().arguments(task).items() if name not in own}
+
+    def program(self, task: Dispatch) -> Program:
+        program, given = super().program(task), task.parameters
+        env = {
+            **program.env,
+            **parameters_at(given["order_state"], given["params"]),
+            **parameters_at(given["order_state"], task.values),
+            "SCHEDULER_JOB_NAME": given["command"].rpartition("/")[2],
+        }
+        if given["job_chain"]:
+            env["SCHEDULER_JOB_CHAIN"] = given["job_chain"].rpartition("/")[2]
+            env["SCHEDULER_ORDER_STATE"] = given["order_state"]
+            env[ORDER_ID] = task.values.get(ORDER_ID, task.routine)
+        return replace(program, env=env, values_variable=RETURN_VALUES)
+
+    def retry_delay(self, parameters: Mapping[str, Any], failures: int) -> float | None:
+        delays = {
+            int(count): int(delay)
+            for count, delay in ValuesField().to_python(parameters.get("retry_delays")).items()
+        }
+        return delays.get(max((count for count in delays if count <= failures), default=-1))

@@ -1,0 +1,90 @@
+"""Takes a file's objects away, and a file away when its object is deleted."""
+
+from datetime import datetime
+from itertools import count
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from checklist.actions.routines import archive
+from checklist.errors import WrongStateError
+from checklist.models import Hold, Task
+from checklist.states import State
+from routines.models import Chain, Command, Lock, Pool, Routine
+from scheddesk.accounts.roles import Role, has_role
+from scheddesk.hotfolder.kinds import Kind, name_of, path_of
+from scheddesk.hotfolder.models import FileState, LiveFile, hot_folder
+
+BY = "The hot folder"
+
+# What each kind of file is besides a routine: an object with its name, and one named by its whole path.
+NAMED: dict[str, Any] = {Kind.LOCK: Lock, Kind.PROCESS_CLASS: Pool, Kind.JOB: Command, Kind.JOB_CHAIN: Chain}
+STANDS_FOR: dict[str, Any] = {Kind.JOB: Lock, Kind.ORDER: Pool}
+
+
+def _objects(row: LiveFile) -> dict[Any, str]:
+    named = [(NAMED.get(row.kind), name_of(row.path)), (STANDS_FOR.get(row.kind), row.path)]
+    return {model: name for model, name in named if model}
+
+
+def is_at_work(row: LiveFile) -> bool:
+    holds = [f"{model._meta.model_name}:{name}" for model, name in _objects(row).items()]
+    running = Task.objects.filter(routine=row.routine_id or 0, state=State.RUNNING)
+    return Hold.objects.filter(name__in=holds).exists() or running.exists()
+
+
+def shut(row: LiveFile) -> None:
+    """Let nothing new start on it. Building it again opens it."""
+    for model, name in _objects(row).items():
+        if model is Chain:
+            Chain.objects.filter(name=name).update(max_tasks=0)
+        elif (
+            model is not Command and row.kind != Kind.ORDER
+        ):  # an order under way needs its pool for each step
+            model.objects.filter(name=name).update(closed=True)
+
+
+def retire_routine(row: LiveFile, now: datetime) -> None:
+    if row.routine_id and (routine := Routine.objects.unarchived().filter(pk=row.routine_id).first()):
+        row.was_paused = routine.paused
+        archive(routine, by=BY, now=now)
+
+
+def delete_objects(row: LiveFile) -> None:
+    for model, name in _objects(row).items():
+        model.objects.filter(name=name).delete()
+
+
+def file_of(thing: models.Model) -> LiveFile | None:
+    """The file that a routine, command, chain, lock or pool comes from."""
+    name = getattr(thing, "name", "")
+    paths = [path_of(Kind(kind), name) for kind, model in NAMED.items() if isinstance(thing, model)]
+    kinds = [kind for kind, model in STANDS_FOR.items() if isinstance(thing, model)]
+    which = (
+        Q(routine=thing) if isinstance(thing, Routine) else Q(path__in=paths) | Q(path=name, kind__in=kinds)
+    )
+    return LiveFile.objects.shown().exclude(digest="").filter(which).first()
+
+
+def remove_file(thing: models.Model, by: str | None) -> None:
+    """One of settings.REMOVAL_HOOKS. Without it the next change to the file would bring the object back."""
+    if by is BY or (row := file_of(thing)) is None:
+        return
+    if not has_role(by, Role.ADMIN):
+        raise PermissionDenied(
+            _("This comes from %s in the hot folder, so only an admin can remove it.") % row.path
+        )
+    LiveFile.objects.filter(pk=row.pk).update(state=FileState.REMOVING, fingerprint="")
+    file = hot_folder() / row.path
+    names = (
+        file.with_name(f"{file.name}{f'-{number}' if number > 1 else ''}-REMOVED") for number in count(1)
+    )
+    try:
+        file.rename(next(name for name in names if not name.exists()))
+    except OSError as error:
+        if not (isinstance(error, FileNotFoundError) and hot_folder().is_dir()):
+            message = _("Its file, %(path)s, cannot be renamed: %(reason)s. Delete the file instead.")
+            raise WrongStateError(message % {"path": row.path, "reason": error.strerror}) from None

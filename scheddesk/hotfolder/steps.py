@@ -1,0 +1,65 @@
+"""A job chain's nodes as a chain's steps."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from routines.chains import CHAIN_MODULE, DONE, FAILED, HOLD
+from scheddesk.hotfolder.catalogue import Catalogue
+from scheddesk.hotfolder.formats.definitions import Job, JobChain, Node, Retries
+from scheddesk.hotfolder.kinds import Kind, path_of
+from scheddesk.hotfolder.module import JobModule
+
+
+def job_locks(name: str, job: Job | None) -> list[dict[str, Any]]:
+    """The first stands for the job: it caps its tasks, and keeps them waiting while it is missing or shut."""
+    return [{"name": path_of(Kind.JOB, name), "shared": True}, *map(dict, job.locks if job else ())]
+
+
+def job_parameters(name: str, retries: Retries) -> dict[str, Any]:
+    return {"command": name, **({"retry_delays": dict(retries.delays)} if retries.delays else {})}
+
+
+def steps_of(name: str, chain: JobChain, catalogue: Catalogue) -> list[dict[str, Any]]:
+    states = {node.state for node in chain.nodes}
+    usual = list(_usual_way(chain))
+    # A job that tidies up after a failure and leads to an error's end does not make the task a success.
+    # An inner chain is different: there the last job's result picks the outer chain's path.
+    error_ends = {node.error_state for node in chain.nodes} & chain.ends - {usual[-1].next_state}
+    if catalogue.users(path_of(Kind.JOB_CHAIN, name), Kind.JOB_CHAIN):
+        error_ends = set()
+    steps = []
+    for node in chain.nodes:
+        end = FAILED if node.next_state in error_ends else DONE
+        on_failure = node.error_state if node.error_state in states else node.error_state and FAILED
+        step = {
+            "name": node.state,
+            "on_success": node.next_state if node.next_state in states else end,
+            "on_failure": HOLD if node.on_error == "suspend" else on_failure,
+        }
+        if node.chain:
+            steps.append(step | {"module": CHAIN_MODULE, "parameters": {"chain": node.chain}})
+        else:
+            steps.append(step | _job_step(name, chain, node, catalogue.get(Kind.JOB, node.job)))
+    return steps
+
+
+def _usual_way(chain: JobChain) -> Iterator[Node]:
+    """The nodes that an order passes when every job succeeds."""
+    left, state = {node.state: node for node in chain.nodes}, chain.nodes[0].state
+    while node := left.pop(state, None):
+        yield node
+        state = node.next_state
+
+
+def _job_step(name: str, chain: JobChain, node: Node, job: Job | None) -> dict[str, Any]:
+    retries = job.setback if job and node.on_error == "setback" else Retries()
+    return {
+        "module": JobModule.name,
+        "parameters": job_parameters(node.job, retries) | {"job_chain": name, "order_state": node.state},
+        "delay": node.delay,
+        "locks": job_locks(node.job, job),
+        "pool": (job and job.pool) or chain.pool,
+        "timeout": job and job.timeout,
+        "max_attempts": retries.attempts,
+        "retry_delay": 0,
+    }

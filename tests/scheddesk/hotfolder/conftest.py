@@ -1,0 +1,11 @@
+import pytest
+
+from scheddesk.hotfolder import sync
+from tests.scheddesk.hotfolder.files import Live
+
+
+@pytest.fixture
+def live(office, home, monkeypatch):
+    monkeypatch.setattr(sync, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(sync, "BREATHER_SECONDS", 0)
+    return Live(home / "live")

@@ -2,12 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from checklist.models import Hold
-from routines.chains import Chains
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from checklist.models import Hold, Task
+from checklist.states import State
+from routines.chains import BrokenChainError, Chains, MissingChainError
 from routines.models import Chain, Lock, Pool
 
 
@@ -50,7 +55,7 @@ class Limits:
         self.wanted_exclusively: set[str] = set()
         self.chains = Chains(lambda name: chain.steps if (chain := self._chain(name)) else None)
         self._chains: dict[str, Chain | None] = {}
-        self._sizes: dict[str, float | None] = {}
+        self._limits: dict[str, Lock | Pool | None] = {}
 
     def _chain(self, name: str) -> Chain | None:
         if name not in self._chains:
@@ -67,20 +72,50 @@ class Limits:
 
     def size(self, need: Need) -> float | None:
         """How many tasks may share it, or None if there is no such thing."""
-        if need.hold not in self._sizes:
-            if need.kind == "chain":
-                sizes = [chain.max_tasks] if (chain := self._chain(need.name)) else []
-            elif need.kind == "lock":
-                sizes = list(Lock.objects.filter(name=need.name).values_list("max_shared", flat=True))
-            else:
-                sizes = list(Pool.objects.filter(name=need.name).values_list("size", flat=True))
-            self._sizes[need.hold] = next((float("inf") if size is None else size for size in sizes), None)
-        return self._sizes[need.hold]
+        found = self._chain(need.name) if need.kind == "chain" else self._limit(need)
+        if found is None:
+            return None
+        size = getattr(found, {"chain": "max_tasks", "lock": "max_shared", "pool": "size"}[need.kind])
+        return float("inf") if size is None else size
+
+    def _limit(self, need: Need) -> Lock | Pool | None:
+        if need.hold not in self._limits:
+            model = Lock if need.kind == "lock" else Pool
+            self._limits[need.hold] = next(iter(model.objects.filter(name=need.name)), None)
+        return self._limits[need.hold]
+
+    def why_shut(self, need: Need) -> str | None:
+        """Why nobody may take a lock or pool now, however few hold it. It finishes "The lock, which ..."."""
+        if need.kind == "chain" or (limit := self._limit(need)) is None:
+            return None
+        if limit.closed:
+            return _("is closed")
+        if (
+            isinstance(limit, Lock)
+            and limit.stop_on_failure
+            and (routine := self._failed_under.get(limit.name))
+        ):
+            return _("is stopped until a person acts on the failed task of “%s”") % routine
+        return None if limit.is_within_hours(timezone.now()) else _("is outside its hours")
+
+    @cached_property
+    def _failed_under(self) -> dict[str, str]:
+        """By lock: a routine that has a task which failed under it."""
+        failed = Task.objects.filter(state=State.FAILED, routine__archived_at=None)
+        places = failed.values_list("routine__name", "routine__latest__locks", "position__path").distinct()
+        found = {}
+        for routine, locks, path in places:
+            with suppress(BrokenChainError, MissingChainError):
+                locks = [*locks, *(self.chains.step(*path[-1]).locks if path else ())]
+            found |= {lock["name"]: routine for lock in locks}
+        return found
 
     def has_room(self, need: Need, task_pk: int | None = None) -> bool:
         holders = self.holders[need.hold]
         if task_pk in holders and (need.shared or not holders[task_pk]):
             return True
+        if self.why_shut(need):
+            return False
         size = self.size(need)
         others = [shared for pk, shared in holders.items() if pk != task_pk]
         if size is None or not need.shared:

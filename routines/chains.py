@@ -11,6 +11,8 @@ CHAIN_MODULE = "chain"
 # step in the list after a success, and no failure path after a failure.
 DONE = "@done"
 FAILED = "@failed"
+# After a failure only: wait for a person at this step, even if an outer chain has a failure path.
+HOLD = "@hold"
 
 # From the outermost chain in: the name of each chain, and of the step that it is at.
 Path = list[tuple[str, str]]
@@ -91,7 +93,8 @@ class Chains:
         return self.enter(step.inner_chain, outer=path) if step.inner_chain else path
 
     def has_failure_path(self, path: Path) -> bool:
-        return any(self.step(*place).on_failure for place in path)
+        held = self.step(*path[-1]).on_failure == HOLD
+        return not held and any(self.step(*place).on_failure for place in path)
 
     def follow(self, path: Path, *, succeeded: bool, last_step: str = "") -> Path | bool:
         """Where to go after the step at `path` or, at the end of the outermost chain, whether it succeeded."""
@@ -104,6 +107,8 @@ class Chains:
             target = step.on_success or names[names.index(name) + 1]
         else:
             target = step.on_failure or FAILED
+        if target == HOLD:
+            return False
         if target not in (DONE, FAILED):
             return self.enter(chain, target, outer)
         return self.follow(outer, succeeded=target == DONE, last_step=last_step) if outer else target == DONE

@@ -1,14 +1,48 @@
 """Locks and pools. Routines and steps name them, and wait for one that does not exist."""
 
+from datetime import datetime
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from routines.models.calendar import Calendar
+from routines.schedule import Schedule, WorkingDays
 
-class Lock(models.Model):
+
+class Limit(models.Model):
+    """While it is not open nobody takes it, and those who hold it carry on."""
+
+    closed = models.BooleanField(default=False, editable=False)
+    # A schedule of every second in which it is open, such as "every second from 9:00 to 17:00". Empty is always.
+    hours = models.TextField(blank=True, editable=False)
+    timezone = models.CharField(max_length=64, blank=True, editable=False)
+    calendar = models.ForeignKey(Calendar, models.SET_NULL, null=True, related_name="+", editable=False)
+
+    class Meta:
+        abstract = True
+
+    def is_within_hours(self, now: datetime) -> bool:
+        if not self.hours:
+            return True
+        days = self.calendar.as_working_days() if self.calendar else WorkingDays()
+        second = int(now.timestamp())
+        return any(_schedule(self.hours, self.timezone, days).ranges(second, second + 1))
+
+
+@lru_cache(maxsize=1000)
+def _schedule(text: str, timezone: str, days: WorkingDays) -> Schedule:
+    return Schedule(text, zone=ZoneInfo(timezone), anchor=0, working_days=days)
+
+
+class Lock(Limit):
     """Held by one task exclusively, or shared by several."""
 
     name = models.CharField(_("name"), max_length=200, unique=True)
     max_shared = models.PositiveIntegerField(_("most tasks that may share it"), null=True, blank=True)
+    # Nobody takes it while a task that failed under it waits for a person.
+    stop_on_failure = models.BooleanField(default=False, editable=False)
 
     class Meta:
         ordering = ["name"]
@@ -17,7 +51,7 @@ class Lock(models.Model):
         return self.name
 
 
-class Pool(models.Model):
+class Pool(Limit):
     """Caps how many runs go at once."""
 
     name = models.CharField(_("name"), max_length=200, unique=True)

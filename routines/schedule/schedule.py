@@ -11,7 +11,7 @@ from routines.schedule.clock import DAY, LATEST, midnight
 from routines.schedule.cron import is_cron, read_cron
 from routines.schedule.describe import describe
 from routines.schedule.english import read_english
-from routines.schedule.errors import ScheduleError
+from routines.schedule.errors import NeverRunsError, ScheduleError
 from routines.schedule.names import listed
 from routines.schedule.periods import YEARS
 from routines.schedule.rrule import is_rrule, read_rrule
@@ -70,7 +70,7 @@ class Schedule:
             # The rules that one RRULE becomes stand or fall together; each English one was written to fire.
             if not any(groups) or not (all(groups) or is_rrule(line)):
                 skipped = ", once days off are skipped" if on_day_off == "skip" else ""
-                raise ScheduleError(f"“{line}” would never run: no day and time fits all of it{skipped}.")
+                raise NeverRunsError(f"“{line}” would never run: no day and time fits all of it{skipped}.")
             self._rules += [rule for rule, group in zip(rules, groups, strict=True) if group]
             self._series += [series for group in groups for series in group]
 

@@ -9,7 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from scheddesk.accounts.roles import Role, has_role, refusal
+from scheddesk.accounts.roles import Actor, Role, has_role, refusal
 
 View = TypeVar("View", bound=Callable[..., Any])
 READING = ("GET", "HEAD", "OPTIONS")
@@ -27,7 +27,9 @@ def requires(role: Role) -> Callable[[View], View]:
 
 def actor(request: Any) -> str:
     """The name for an action's `by`: the person or the token behind a page or API request."""
-    return request.user.actor
+    name = Actor(request.user.actor)
+    name.role = request.user.role
+    return name
 
 
 class AccessMiddleware(MiddlewareMixin):

@@ -27,6 +27,8 @@ def coverable(run: Run) -> TaskQuerySet:
 
 
 def backlog_of(run_id: int) -> tuple[datetime, ...]:
-    run = Run.objects.select_related("task", "routine__latest").get(pk=run_id)
+    run = Run.objects.select_related("task", "routine__latest").filter(pk=run_id).first()
+    if run is None:  # a trial, which is outside the books
+        return ()
     times = (moment(instant) for row in coverable(run)[:MOST_COVERED] for instant in row.times)
     return tuple(time for time in islice(times, MOST_COVERED) if time <= run.started_at)

@@ -2,7 +2,7 @@
 
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -17,7 +17,7 @@ from routines.dispatch.placeholders import times_of
 from scheddesk.modules.choosing import ChoosingModule
 from scheddesk.modules.encryption import readable
 from scheddesk.modules.masking import credentials_in
-from scheddesk.modules.models import Query
+from scheddesk.modules.models import Connection, Query
 from scheddesk.modules.sheets import WRITERS
 from scheddesk.modules.statements import bound_names, for_sqlalchemy, only_reads, split_statements
 
@@ -47,7 +47,8 @@ class SqlModule(ChoosingModule):
         values = {**self.arguments(task), **times, **days, "key": task.key}
         committing = False
         try:
-            with _engine(query, task).connect() as connection, _cancelled_on(task.stop, connection):
+            engine = engine_for(query.connection, task.conceal)
+            with engine.connect() as connection, _cancelled_on(task.stop, connection):
                 summaries = _run(query, task, connection, values)
                 committing = True
                 connection.commit()
@@ -64,14 +65,14 @@ class SqlModule(ChoosingModule):
             done.success(", ".join(summaries))
 
 
-def _engine(query: Query, task: Dispatch) -> Any:
+def engine_for(connection: Connection, conceal: Callable[[str], None]) -> Any:
     from sqlalchemy import NullPool, create_engine
     from sqlalchemy.exc import ArgumentError
 
-    name = query.connection.name
-    url = readable(query.connection.url, f"the connection “{name}”")
+    name = connection.name
+    url = readable(connection.url, f"the connection “{name}”")
     for credential in credentials_in(url):
-        task.conceal(credential)
+        conceal(credential)
     for scheme in ("postgres://", "postgresql://"):  # as hosts hand them out; the `postgres` extra's driver
         url = f"postgresql+psycopg://{url.removeprefix(scheme)}" if url.startswith(scheme) else url
     try:

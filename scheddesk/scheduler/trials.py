@@ -1,0 +1,209 @@
+"""A run that an admin asks for to try a module. It takes the scheduler's own way, but outside the books.
+
+All that is known of a trial is in its folder, so any web process can show it or stop it.
+"""
+
+import json
+import queue
+import re
+import secrets
+import shutil
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from checklist.actions.writing import changing_settings, storable
+from checklist.claims import Claim, Report
+from checklist.models.run import STOP_FILE
+from checklist.states import RunState
+from routines.dispatch import DispatchModule, Outcome, ProgramModule, Result
+from scheddesk.scheduler.detached import follow
+from scheddesk.scheduler.execute import carry_out
+from scheddesk.scheduler.job import Job
+
+NAME = re.compile(r"trial-[0-9a-f]{32}")
+LONGEST = timedelta(minutes=30)
+KEPT = timedelta(hours=1)  # from its start, so well past its end
+GRACE = timedelta(seconds=15)  # for its process to be ended after the time limit
+LOOK_SECONDS = 0.1
+ASKED, CALLBACK, RESULT = "trial.json", "callback.json", "result.json"
+
+
+def trials_folder() -> Path:
+    return settings.HOME / "trials"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialClaim(Claim):
+    """Its key is the trial's name."""
+
+    @property
+    def folder(self) -> Path:
+        return trials_folder() / self.key
+
+    @property
+    def callback_token(self) -> str:
+        return self.key
+
+
+class Trial:
+    """It answers to the names that a page reads from a Run."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.folder = trials_folder() / name
+
+    @classmethod
+    def named(cls, name: str) -> "Trial | None":
+        return trial if NAME.fullmatch(name) and (trial := cls(name)).asked else None
+
+    @cached_property
+    def asked(self) -> dict[str, Any]:
+        return self._read(ASKED)
+
+    @cached_property
+    def result(self) -> dict[str, Any]:
+        result = self._read(RESULT)
+        if not result and timezone.now() > self.time("deadline") + GRACE:
+            message = _("The web server stopped while this was running, so its outcome is unknown.")
+            return {"state": RunState.UNKNOWN, "message": message, "finished_at": self.asked["deadline"]}
+        return result
+
+    def time(self, name: str) -> datetime:
+        return datetime.fromisoformat(self.asked[name])
+
+    @property
+    def state(self) -> str:
+        return self.result.get("state", RunState.RUNNING)
+
+    @property
+    def started_at(self) -> datetime:
+        return self.time("started_at")
+
+    @property
+    def finished_at(self) -> datetime | None:
+        return datetime.fromisoformat(self.result["finished_at"]) if self.result else None
+
+    @property
+    def used(self) -> dict[str, Any]:
+        return self.result.get("used", {})
+
+    def stop(self) -> None:
+        (self.folder / STOP_FILE).touch()
+
+    def hear(self, result: Result) -> bool:
+        """Take a report to its callback URL. Gives whether it counts."""
+        if self.result or self._read(CALLBACK):
+            return False
+        self._write(CALLBACK, {"outcome": result.outcome, "message": result.message})
+        return True
+
+    def _heard(self) -> Result | None:
+        heard = self._read(CALLBACK)
+        return Result(outcome=Outcome(heard["outcome"]), message=heard["message"]) if heard else None
+
+    def _read(self, name: str) -> dict[str, Any]:
+        try:
+            return json.loads((self.folder / name).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return {}
+
+    def _write(self, name: str, content: Mapping[str, Any]) -> None:
+        draft = self.folder / f"{name}.{threading.get_ident()}"
+        draft.write_text(json.dumps(content, default=str))
+        draft.replace(self.folder / name)
+
+
+def start_trial(
+    module: DispatchModule,
+    parameters: Mapping[str, Any],
+    *,
+    label: str,
+    period_start: datetime,
+    period_end: datetime,
+    time_limit: int,
+    by: str,
+) -> Trial:
+    trial = Trial(f"trial-{secrets.token_hex(16)}")
+    with changing_settings(f"Tried “{label}” with the module {module.name}.", by=by) as now:
+        claim = TrialClaim(
+            run_id=0,
+            task_pk=0,
+            started_at=now,
+            deadline=now + timedelta(seconds=time_limit),
+            detached=module.isolated,
+            routine="Trial",
+            version=1,
+            module=module.name,
+            parameters=parameters,
+            values={},
+            scheduled_for=period_end,
+            period_start=period_start,
+            period_end=period_end,
+            attempt=1,
+            key=trial.name,
+        )
+        trial.folder.mkdir(parents=True)
+        noted = ("module", "parameters", "period_start", "period_end", "started_at", "deadline")
+        trial._write(ASKED, {name: getattr(claim, name) for name in noted} | {"time_limit": time_limit})
+    arguments = (Trial(trial.name), claim, time_limit, isinstance(module, ProgramModule))
+    threading.Thread(target=_see_through, args=arguments, name="trial", daemon=True).start()
+    clear_trials(now)
+    return trial
+
+
+def clear_trials(now: datetime) -> None:
+    for folder in trials_folder().glob("trial-*"):
+        with suppress(FileNotFoundError):
+            asked = folder / ASKED
+            if (asked if asked.exists() else folder).stat().st_mtime < (now - KEPT).timestamp():
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _see_through(trial: Trial, claim: Claim, time_limit: int, is_program: bool) -> None:
+    reports: queue.SimpleQueue[Report] = queue.SimpleQueue()
+    job = Job(claim=claim, send=reports.put)
+    threading.Thread(target=_work, args=(job,), name="trial worker", daemon=True).start()
+    ends_at, result = time.monotonic() + time_limit, None
+    while result is None:
+        try:
+            result = reports.get(timeout=LOOK_SECONDS).result
+        except queue.Empty:
+            result = None if is_program else trial._heard()
+            # A process is ended by its runner. A thread can only be asked, so nothing waits for it.
+            if result is None and not claim.detached:
+                if (trial.folder / STOP_FILE).exists():
+                    result = Result(outcome=Outcome.UNKNOWN, message="Stopped, outcome unknown")
+                elif time.monotonic() > ends_at:
+                    message = f"It had not reported at its time limit of {timedelta(seconds=time_limit)}"
+                    result = Result(outcome=Outcome.UNKNOWN, message=f"{message}, outcome unknown")
+    if not job.reported:
+        job.stop.set()
+    if result.outcome == Outcome.SUCCEEDED:
+        result = trial._heard() or result
+    ended = {
+        "state": result.outcome,
+        "message": storable(result.message),
+        "passed_on": [*result.values.items()],
+    }
+    trial._write(RESULT, ended | {"used": job.used, "finished_at": timezone.now()})
+
+
+def _work(job: Job) -> None:
+    try:
+        (follow if job.claim.detached else carry_out)(job)
+    except Exception as error:
+        job.report(Result(outcome=Outcome.UNKNOWN, message=f"Interrupted, outcome unknown: {error}"))
+    finally:
+        connection.close()

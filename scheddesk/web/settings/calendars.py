@@ -1,0 +1,110 @@
+"""The Settings pages for calendars."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from django.forms import model_to_dict
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.utils.dates import WEEKDAYS
+from django.utils.translation import gettext as _
+
+from checklist.actions.calendars import save_calendar
+from routines.models import Calendar
+from routines.schedule import WEEKDAY_CODES, ScheduleError, countries, markets, subdivisions
+from scheddesk.accounts.access import actor, requires
+from scheddesk.accounts.roles import Role
+from scheddesk.definitions import users_by_name
+from scheddesk.web.dialogs import done, posted, show_errors
+from scheddesk.web.settings.calendar_form import CalendarForm, days_of, months_of
+from scheddesk.web.settings.forms import changed
+
+FIRST_YEAR, LAST_YEAR = 1970, 2199
+
+
+@requires(Role.ADMIN)
+def calendars(request: HttpRequest) -> HttpResponse:
+    users = users_by_name(Calendar, timezone.now())
+    rows = [
+        {
+            "calendar": calendar,
+            "place": _place(calendar),
+            "weekend": [
+                WEEKDAYS[number] for number, code in enumerate(WEEKDAY_CODES) if code in calendar.weekend
+            ],
+            "users": users.get(calendar.name, []),
+        }
+        for calendar in Calendar.objects.all()
+    ]
+    return render(request, "scheddesk/settings/calendars.html", {"rows": rows})
+
+
+def _place(calendar: Calendar) -> str:
+    if not calendar.country:
+        return calendar.market and markets().get(calendar.market, calendar.market)
+    country, region = countries().get(calendar.country, calendar.country), calendar.subdivision
+    with suppress(ScheduleError):
+        region = region and subdivisions(calendar.country).get(region, region)
+    return f"{region}, {country}" if region else country
+
+
+@requires(Role.ADMIN)
+def edit_calendar(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    """Every control sends the whole form. Only Save stores it; the others redraw the year."""
+    calendar = Calendar() if pk is None else get_object_or_404(Calendar, pk=pk)
+    stored = model_to_dict(calendar, CalendarForm.base_fields)
+    data = posted(request)
+    form = CalendarForm(data and _adjusted(data, stored), initial=stored)
+    if "save" in request.POST:
+        if form.is_valid():
+            with show_errors(form):
+                save_calendar(changed(calendar, **form.cleaned_data), by=actor(request))
+                return done(request, _("Saved “%(name)s”.") % form.cleaned_data, "calendars", leave=True)
+    elif form.is_bound and not form["name"].value():
+        form.errors.pop("name")  # there is time for that
+    year = _year(request.POST.get("year") or request.POST.get("year_shown") or request.GET.get("year", ""))
+    working_days = form.working_days_so_far()
+    days = list(days_of(year, working_days))
+    context = {
+        "form": form,
+        "calendar": calendar,
+        "users": users_by_name(Calendar, timezone.now()).get(calendar.name) if pk else None,
+        "year": year,
+        "months": list(months_of(year, days)),
+        "weekdays": WEEKDAYS.values(),
+        "named_days": [day for day in days if day.name],
+        "working": sum(day.kind in ("working", "extra") for day in days),
+    }
+    return render(request, "scheddesk/settings/calendar.html", context)
+
+
+def _year(text: str) -> int:
+    try:
+        return min(max(int(text), FIRST_YEAR), LAST_YEAR)
+    except ValueError:
+        return timezone.localdate().year
+
+
+def _adjusted(sent: QueryDict, stored: dict[str, Any]) -> QueryDict:
+    """With what follows from the picker that was changed, or the day that was clicked."""
+    data = sent.copy()
+    if data.get("country", "") != data.get("country_shown", data.get("country", "")):
+        data["subdivision"] = ""
+        if data.get("country"):
+            data["market"] = ""
+    elif data.get("market") and data["market"] != data.get("market_shown", data["market"]):
+        data["country"] = data["subdivision"] = ""
+    with suppress(ValueError):
+        day = date.fromisoformat(data.get("day", ""))
+        form = CalendarForm(data, initial=stored)
+        if not form.errors.keys() & {"days_off", "working_days"}:
+            days = form.working_days_so_far()
+            as_usual = replace(days, days_off=frozenset(), working_days=frozenset()).is_working(day)
+            listed = [name for name in ("days_off", "working_days") if day in getattr(days, name)]
+            for name in listed or ["days_off" if as_usual else "working_days"]:
+                dates = set(form.cleaned_data[name]) ^ {day.isoformat()}
+                data[name] = form.fields[name].prepare_value(list(dates))
+    return data

@@ -1,0 +1,141 @@
+"""The Settings pages for commands, endpoints, queries, Celery tasks and secrets, and the dialogs that edit them."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from checklist.actions.calendars import delete_calendar
+from checklist.actions.writing import changing_settings
+from checklist.errors import WrongStateError
+from routines.dispatch import Outcome
+from routines.models import Calendar, Chain
+from scheddesk.accounts.access import actor, requires
+from scheddesk.accounts.roles import Role
+from scheddesk.definitions import delete_definition, users_by_name
+from scheddesk.hotfolder.removal import file_of
+from scheddesk.modules.encryption import Unreadable
+from scheddesk.modules.models import Connection
+from scheddesk.web.dialogs import done, posted, show_errors
+from scheddesk.web.routines.runs import Runs
+from scheddesk.web.settings.command_line import split_line
+from scheddesk.web.settings.connections import check_connection
+from scheddesk.web.settings.forms import FORMS, save_named
+from scheddesk.web.settings.sections import SECTIONS, Section, sections_on
+from scheddesk.web.settings.trial_views import trial_page
+
+# By slug: the model, and the page that lists it.
+DELETABLE: dict[str, tuple[Any, str]] = {
+    **{slug: (section.kind.model, section.page) for slug, section in SECTIONS.items()},
+    "chains": (Chain, "chains"),
+    "calendars": (Calendar, "calendars"),
+}
+
+
+def rows_of(section: Section) -> list[dict[str, Any]]:
+    model = section.kind.model
+    users = users_by_name(model, timezone.now())
+    things: Any = model._default_manager.select_related(section.needs or None)  # type: ignore[arg-type]
+    return [
+        {
+            "thing": thing,
+            "gist": section.gist(thing),
+            "users": users.get(thing.name, []),
+            "is_unreadable": any(
+                isinstance(getattr(thing, name), Unreadable) for name in section.kind.write_only
+            ),
+        }
+        for thing in things
+    ]
+
+
+@requires(Role.ADMIN)
+def listing(request: HttpRequest, page: str) -> HttpResponse:
+    rows = [(section, rows_of(section)) for section in sections_on(page)]
+    # What a section needs is the last on its page.
+    lists = [(section, own, not section.needs or bool(rows[-1][1])) for section, own in rows]
+    return render(request, "scheddesk/settings/definitions.html", {"first": SECTIONS[page], "lists": lists})
+
+
+@requires(Role.ADMIN)
+@never_cache
+def define(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
+    section = SECTIONS[slug]
+    model: Any = section.kind.model
+    thing = model() if pk is None else get_object_or_404(model, pk=pk)
+    context = {"section": section, "name": thing.name, "file": pk and file_of(thing)}
+    form = FORMS[model](posted(request), instance=thing)
+    if form.is_valid():
+        with show_errors(form):
+            save_named(thing, by=actor(request))
+            said = _("Saved “%(name)s”.") % {"name": thing}
+            if section.is_runnable and request.POST.get("then") == "try":
+                return done(
+                    request,
+                    said,
+                    reverse("try-definition", kwargs={"slug": slug, "pk": thing.pk}),
+                    leave=True,
+                )
+            return done(request, said, section.page)
+    return render(request, "scheddesk/settings/define.html", {"form": form, **context})
+
+
+@requires(Role.ADMIN)
+def delete(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    model, page = DELETABLE[slug]
+    thing = get_object_or_404(model, pk=pk)
+    problems = []
+    if request.method == "POST":
+        said = _("Deleted “%(name)s”.") % {"name": thing}
+        try:
+            (delete_calendar if model is Calendar else delete_definition)(thing, by=actor(request))
+            return done(request, said, page, leave=True)
+        except WrongStateError as error:
+            problems = [str(error)]
+    users = users_by_name(model, timezone.now()).get(thing.name)
+    context = {"thing": thing, "users": users, "problems": problems, "file": file_of(thing)}
+    return render(request, "scheddesk/settings/delete.html", context)
+
+
+@requires(Role.ADMIN)
+@never_cache
+def try_it(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    section = SECTIONS[slug]
+    thing: Any = get_object_or_404(section.kind.model, pk=pk)
+    return trial_page(
+        request, Runs(section.kind.module or "", thing.name), {"section": section, "thing": thing}
+    )
+
+
+@requires(Role.ADMIN)
+@require_POST
+def arguments(request: HttpRequest) -> HttpResponse:
+    """How a command line is read, as it is being typed."""
+    context: dict[str, Any] = {}
+    try:
+        context["arguments"] = split_line(request.POST.get("argv", ""))
+    except forms.ValidationError as error:
+        context["problem"] = error.message
+    return render(request, "scheddesk/settings/arguments.html", context)
+
+
+@requires(Role.ADMIN)
+@require_POST
+def test_connection(request: HttpRequest, pk: int) -> HttpResponse:
+    connection = get_object_or_404(Connection, pk=pk)
+    result = check_connection(connection)
+    with changing_settings(
+        f"Tested the database connection “{connection}”: {result.outcome}.", by=actor(request)
+    ):
+        context = {
+            "connection": connection,
+            "works": result.outcome == Outcome.SUCCEEDED,
+            "message": result.message,
+        }
+    return render(request, "scheddesk/settings/connection_test.html", context)

@@ -1,0 +1,173 @@
+"""A chain, drawn: its steps in a column, with jumps after a success on the left and after a failure on the right.
+
+The steps are HTML, so that they wrap at any width and can be read aloud. Each has its own piece of the lines.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django import template
+
+from checklist.models import Event, EventKind, Run, Task
+from checklist.states import State
+from checklist.steps import Position
+from routines.chains import DONE, FAILED, HOLD, Step
+from routines.models import Chain
+from scheddesk.web.routines.runs import Runs
+
+register = template.Library()
+
+LANE = 12  # pixels between two lines
+MOST_LANES = 5  # on one side; a jump past that is given in words alone
+MOST_INNER_STEPS = 200  # inner chains past that are only named
+ARRIVES, LEAVES = "38%", "66%"  # of a step's height
+
+Names = tuple[str, ...]
+Line = tuple[int, str, int, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mark:
+    """How far a task has come at one step."""
+
+    state: str  # a task's or a run's
+    run_id: int | None = None
+    message: str = ""
+    is_current: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    marks: Mapping[Names, Mark]  # by the names that lead to a step, from the outermost chain in
+    elsewhere: Mark
+
+    def at(self, *names: str) -> Mark:
+        return self.marks.get(names, self.elsewhere)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Side:
+    """The piece of the jumps that lies beside one step, measured from the step outwards."""
+
+    width: int
+    lines: list[Line]
+    arrives: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node:
+    step: Step
+    runs: str
+    on_success: str  # the name of a step or an end
+    goes_straight: bool
+    is_reached: bool
+    left: Side
+    right: Side
+    mark: Mark | None
+    inner: list["Node"]
+
+
+class Drawing:
+    def __init__(self, progress: Progress | None) -> None:
+        self.stored = dict(Chain.objects.values_list("name", "steps"))
+        self.progress = progress
+        self.room = MOST_INNER_STEPS
+
+    def nodes(
+        self, chain: str, stored: Sequence[Mapping[str, Any]], outer: Sequence[tuple[str, str]] = ()
+    ) -> list[Node]:
+        steps = [Step(**step) for step in stored]
+        names = [step.name for step in steps]
+        following = [*names[1:], DONE][: len(names)]
+        onward = [step.on_success or after for step, after in zip(steps, following, strict=True)]
+        jumps = ["" if target == after else target for target, after in zip(onward, following, strict=True)]
+        lefts, rights = _sides(names, jumps), _sides(names, [step.on_failure for step in steps])
+        reached = _reached(steps, onward)
+        nodes = []
+        for index, step in enumerate(steps):
+            path = [*outer, (chain, step.name)]
+            inner = self.stored.get(step.inner_chain or "", [])
+            if len(inner) > self.room or step.inner_chain in dict(path):
+                inner = []
+            self.room -= len(inner)
+            nodes.append(
+                Node(
+                    step=step,
+                    runs=Runs.of(step.module, step.parameters).label,
+                    on_success=onward[index],
+                    goes_straight=not jumps[index] and onward[index] != DONE,
+                    is_reached=step.name in reached,
+                    left=lefts[index],
+                    right=rights[index],
+                    mark=self.progress and self.progress.at(*(name for _chain, name in path)),
+                    inner=self.nodes(step.inner_chain or "", inner, path) if inner else [],
+                )
+            )
+        return nodes
+
+
+def _reached(steps: list[Step], onward: list[str]) -> set[str]:
+    leads_to = {step.name: (target, step.on_failure) for step, target in zip(steps, onward, strict=True)}
+    reached, ahead = set(), list(leads_to)[:1]
+    while ahead:
+        if (name := ahead.pop()) not in reached:
+            reached.add(name)
+            ahead += leads_to.get(name, ())
+    return reached
+
+
+def _sides(names: list[str], targets: list[str]) -> list[Side]:
+    """Jumps to one step share a line. Short ones lie nearest, so that lines cross as little as they can."""
+    sources: dict[int, list[int]] = {}
+    for index, target in enumerate(targets):
+        if target in names:
+            sources.setdefault(names.index(target), []).append(index)
+    spans = {to: range(min(to, *starts), max(to, *starts) + 1) for to, starts in sources.items()}
+    lanes: list[set[int]] = [set() for _lane in range(MOST_LANES)]
+    lines: list[list[Line]] = [[] for _name in names]
+    drawn = set()
+    for to, span in sorted(spans.items(), key=lambda item: len(item[1])):
+        if (lane := next((n for n, taken in enumerate(lanes) if taken.isdisjoint(span)), None)) is not None:
+            lanes[lane].update(span)
+            drawn.add(to)
+            for index in span:
+                lines[index] += _piece(LANE * (lane + 2) - 4, index, span, index == to, index in sources[to])
+    used = sum(map(bool, lanes))
+    width = LANE * (used + 1) if used else 0
+    return [Side(width=width, lines=piece, arrives=index in drawn) for index, piece in enumerate(lines)]
+
+
+def _piece(x: int, index: int, span: range, arrives: bool, leaves: bool) -> Iterator[Line]:
+    stubs = [ARRIVES] * arrives + [LEAVES] * leaves
+    yield from ((0, y, x, y) for y in stubs)
+    yield x, stubs[0] if index == span[0] else "0", x, stubs[-1] if index == span[-1] else "100%"
+
+
+def progress_of(task: Task, runs: Sequence[Run], events: Sequence[Event]) -> Progress:
+    """A step that is a chain is marked as the last of its own steps to run."""
+    marks = {}
+    # Runs from before an invalidation say nothing of how far it is now.
+    reopened = [event.at for event in events if event.kind == EventKind.INVALIDATED]
+    for run in runs:
+        if (names := tuple(run.step or ())) and all(run.started_at > at for at in reopened):
+            marks |= {names[:depth]: Mark(state=run.state) for depth in range(1, len(names))}
+            marks[names] = Mark(state=run.state, run_id=run.pk, message=run.message)
+    if task.position and not task.is_settled:
+        at = tuple(Position(**task.position).names)
+        here = Mark(state=State.WAITING if task.next_step_at else task.state)
+        last = here if task.next_step_at else marks.get(at, here)
+        marks |= {at[:depth]: here for depth in range(1, len(at))}
+        marks[at] = replace(last, state=here.state, is_current=True)
+    return Progress(marks=marks, elsewhere=Mark(state=State.NOT_NEEDED if task.is_settled else State.PLANNED))
+
+
+@register.inclusion_tag("scheddesk/settings/drawing.html")
+def chain_drawing(
+    name: str, progress: Progress | None = None, steps: Sequence[Mapping[str, Any]] | None = None
+) -> dict[str, Any]:
+    """Draw the chain of this name, marked with a task's progress, or with `steps` in place of its stored ones."""
+    drawing = Drawing(progress)
+    nodes = drawing.nodes(name, drawing.stored.get(name, []) if steps is None else steps)
+    constants = {"DONE": DONE, "FAILED": FAILED, "HOLD": HOLD, "ARRIVES": ARRIVES}
+    return {"name": name, "nodes": nodes, "is_draft": steps is not None, **constants}

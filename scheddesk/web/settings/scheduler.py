@@ -1,0 +1,75 @@
+"""The Settings page for the scheduler, the window and retention."""
+
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from checklist.actions.lease import set_scheduler_paused
+from checklist.models import ChecklistEntry, Event, Run, Window
+from checklist.reports.status import standbys, window_end
+from scheddesk.accounts.access import actor, requires
+from scheddesk.accounts.roles import Role
+from scheddesk.web.dialogs import done
+
+
+@requires(Role.ADMIN)
+def scheduler(request: HttpRequest) -> HttpResponse:
+    now = timezone.now()
+    context = {
+        "standbys": standbys(now),
+        "running": Run.objects.filter(busy=True).count(),
+        "window_start": Window.current(now).start,
+        "window_end": window_end(),
+        "home": settings.HOME,
+        "version": version("scheddesk"),
+        "database": connection.display_name,  # type: ignore[attr-defined]
+        "zone": settings.TIME_ZONE,
+    }
+    return render(request, "scheddesk/settings/scheduler.html", context)
+
+
+@requires(Role.ADMIN)
+def retention(request: HttpRequest) -> HttpResponse:
+    """Counting millions of rows takes a moment, so the page fetches this after it is shown."""
+    kept = [
+        (_("Checklist detail"), "checklist", ChecklistEntry.objects.count()),
+        (_("Event Log"), "events", Event.objects.count()),
+        (_("Runs’ output and files"), "output", sum(1 for _folder in settings.HOME.glob("runs/*/*-*"))),
+    ]
+    rows = [
+        {
+            "label": label,
+            "key": key,
+            "size": size,
+            "days": getattr(settings, f"KEEP_{key.upper()}_DAYS"),
+            "count": getattr(settings, f"KEEP_{key.upper()}_COUNT"),
+        }
+        for label, key, size in kept
+    ]
+    context = {"rows": rows, "database_size": _database_size(), "free": shutil.disk_usage(settings.HOME).free}
+    return render(request, "scheddesk/settings/retention.html", context)
+
+
+def _database_size() -> int:
+    if connection.vendor == "sqlite":
+        return Path(connection.settings_dict["NAME"]).stat().st_size
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_database_size(current_database())")
+        return cursor.fetchone()[0]
+
+
+@requires(Role.ADMIN)
+def pause_scheduler(request: HttpRequest, paused: bool) -> HttpResponse:
+    if request.method == "POST":
+        set_scheduler_paused(paused, by=actor(request))
+        return done(
+            request, _("The scheduler is paused.") if paused else _("The scheduler is resumed."), "scheduler"
+        )
+    return render(request, "scheddesk/settings/pause.html", {"pausing": paused})

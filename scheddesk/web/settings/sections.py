@@ -1,0 +1,142 @@
+"""What the Settings pages say of each kind of thing that an admin defines."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+from routines.models import Lock, Pool
+from scheddesk.modules.kinds import KINDS, Kind
+from scheddesk.web.settings.command_line import join_line
+
+_KINDS = {
+    kind.slug: kind for kind in (*KINDS, Kind(slug="locks", model=Lock), Kind(slug="pools", model=Pool))
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    slug: str
+    page: str  # the slug of the section that its page is named after
+    title: Any
+    icon: str
+    add: Any
+    empty: Any
+    about: Any = ""
+    unused: Any = ""
+    gist: Callable[[Any], str] = lambda thing: ""  # one line on what it does
+    needs: str = ""  # the foreign key to what must be added first
+
+    @property
+    def kind(self) -> Kind:
+        return _KINDS[self.slug]
+
+    @property
+    def is_runnable(self) -> bool:
+        return self.kind.module is not None
+
+
+def _one_line(text: str) -> str:
+    lines = [line.strip() for line in text.strip().splitlines()]
+    return " ".join(line for line in lines if not line.startswith("#"))
+
+
+_SECTIONS = [
+    Section(
+        slug="commands",
+        page="commands",
+        title=_("Commands"),
+        icon="terminal",
+        about=_(
+            "The programs and scripts that operators may schedule. They choose one and fill in its parameters."
+        ),
+        add=_("Add a command"),
+        empty=_("No commands yet. Paste the line that starts your script, try it, and then schedule it."),
+        gist=lambda command: join_line(command.argv) or _one_line(command.script),
+    ),
+    Section(
+        slug="endpoints",
+        page="endpoints",
+        title=_("Endpoints"),
+        icon="globe2",
+        about=_("The web addresses that a routine may send its tasks to, as JSON."),
+        add=_("Add an endpoint"),
+        empty=_("No endpoints yet. Add one to have another system do the work when it is due."),
+        gist=lambda endpoint: f"{endpoint.method} {endpoint.url}",
+    ),
+    Section(
+        slug="queries",
+        page="queries",
+        title=_("Queries"),
+        icon="database",
+        about=_("The SQL that operators may schedule. Rows that it returns are attached as a spreadsheet."),
+        add=_("Add a query"),
+        empty=_("No queries yet. Each runs on one of the database connections below."),
+        gist=lambda query: f"{query.connection}: {_one_line(query.statement)}",
+        needs="connection",
+    ),
+    Section(
+        slug="connections",
+        page="queries",
+        title=_("Database connections"),
+        icon="plug",
+        add=_("Add a connection"),
+        empty=_("No connections yet. Add one first. Its address is encrypted and never shown again."),
+    ),
+    Section(
+        slug="celery-tasks",
+        page="celery-tasks",
+        title=_("Celery tasks"),
+        icon="send",
+        about=_("The functions of your existing Celery workers that operators may schedule."),
+        add=_("Add a Celery task"),
+        empty=_("No Celery tasks yet. Each is sent through one of the brokers below."),
+        gist=lambda task: f"{task.broker}: {task.task_name}",
+        needs="broker",
+    ),
+    Section(
+        slug="brokers",
+        page="celery-tasks",
+        title=_("Celery brokers"),
+        icon="plug",
+        add=_("Add a broker"),
+        empty=_("No brokers yet. Add one first. Its addresses are encrypted and never shown again."),
+    ),
+    Section(
+        slug="secrets",
+        page="secrets",
+        title=_("Secrets"),
+        icon="shield-lock",
+        about=_("Passwords and keys. They are encrypted, masked in output, and never shown again."),
+        add=_("Add a secret"),
+        empty=_(
+            "No secrets yet. Add one, then write {secret:its name} in a command’s environment or a header."
+        ),
+        unused=_("No command or endpoint names it. A plugin may still read it."),
+        gist=lambda secret: f"{{secret:{secret.name}}}",
+    ),
+    Section(
+        slug="locks",
+        page="locks",
+        title=_("Locks"),
+        icon="lock",
+        add=_("Add a lock"),
+        empty=_(
+            "No locks yet. Give one to routines that must not run together, such as two that post to a ledger."
+        ),
+    ),
+    Section(
+        slug="pools",
+        page="locks",
+        title=_("Pools"),
+        icon="collection",
+        add=_("Add a pool"),
+        empty=_("No pools yet. A pool caps how many runs go at once, such as two heavy reports."),
+    ),
+]
+SECTIONS = {section.slug: section for section in _SECTIONS}
+
+
+def sections_on(page: str) -> list[Section]:
+    return [section for section in _SECTIONS if section.page == page]

@@ -136,7 +136,7 @@ class Loop:
                 return
 
     def _note_problem(self, error: Exception) -> None:
-        problem = f"{type(error).__name__}: {error}".strip()
+        problem = " ".join(f"{type(error).__name__}: {error}".split())
         if problem != self.presence.me.problem:
             expected = isinstance(error, DatabaseError | InterfaceError | OSError)
             logger.error("The scheduler cannot work, and keeps trying. %s", problem, exc_info=not expected)

@@ -1,0 +1,1 @@
+from tests.faults.rig import rig  # noqa: F401

@@ -12,13 +12,16 @@ from django.conf import settings
 from django.core.management import BaseCommand, execute_from_command_line, get_commands, load_command_class
 from django.db import DatabaseError, OperationalError
 
+from scheddesk.backup.in_use import use_folder
 from scheddesk.config import SettingsError
 from scheddesk.home import enter_demo_home
 from scheddesk.tables import is_set_up, needs_migrating
 
 FIRST = ["serve", "runscheduler", "status"]
 # The product's other commands refuse to start on a data folder that is not ready.
-NEED_NO_TABLES = {"serve", "migrate", "preview", "restore"}
+NEED_NO_TABLES = {"serve", "migrate", "preview", "backup", "restore", "movetopostgres"}
+# These keep every other command out of the data folder while they work.
+WORK_ALONE = {"restore", "movetopostgres"}
 
 
 def main() -> None:
@@ -52,6 +55,8 @@ def run(argv: list[str]) -> None:
     if name in ("help", "--help", "-h") and len(argv) <= 2:
         print(overview(argv[0]))
     elif name in own_commands():
+        if name not in WORK_ALONE:
+            use_folder()
         if name not in NEED_NO_TABLES and not {"-h", "--help"} & set(argv):
             require_tables(argv[0])
         command = load(name)
@@ -79,7 +84,7 @@ def overview(program: str) -> str:
             f"Usage: {program} COMMAND [--help]\n",
             *lines,
             f"\nData folder: {settings.HOME} (SCHEDDESK_HOME names another)",
-            f"Django's commands, such as migrate and check, work too: {program} help --commands",
+            f"Django's commands, such as check, work too: {program} help --commands",
         ]
     )
 

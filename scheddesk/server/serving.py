@@ -16,6 +16,7 @@ from django.utils import timezone
 from scheddesk.accounts.actions import setup_code
 from scheddesk.addresses import base_url, remember_listening
 from scheddesk.demo.office import fill_demo
+from scheddesk.notify.watcher import Watcher
 from scheddesk.server.supervisor import Supervisor
 from scheddesk.server.web import WebServer, with_chunked_bodies
 from scheddesk.tables import is_set_up, needs_migrating
@@ -54,6 +55,7 @@ def run(web: WebServer, supervisor: Supervisor | None, say: Say) -> None:
         web.wsgi_app = with_chunked_bodies(get_wsgi_application())
         serving = threading.Thread(target=web.serve, name="web", daemon=True)
         serving.start()
+        Watcher().start()
         say(greeting())
         connection.close()
         # The pages stay up while running tasks finish, since some of those report through a callback.

@@ -1,0 +1,77 @@
+"""The scheduler's part in the nightly backup. The work is done by a process of its own."""
+
+import logging
+import os
+import subprocess
+import sys
+from datetime import datetime, time
+from pathlib import Path
+
+from django.conf import settings
+from django.utils import timezone
+
+from checklist.actions.writing import log, writing
+from checklist.models import Event, EventKind
+from scheddesk.notify.digest import last_time
+from scheddesk.notify.models import Topic
+from scheddesk.notify.outbox import tell_admins
+from scheddesk.notify.wording import quoted
+from scheddesk.runner.system import DETACHED
+
+logger = logging.getLogger(__name__)
+
+FAILED = "The nightly backup failed."
+LONGEST_SECONDS = 6 * 3600
+
+
+def backup_folder() -> Path:
+    return settings.BACKUP_FOLDER or settings.HOME / "backups"
+
+
+def nightly_file(now: datetime) -> Path:
+    return (
+        backup_folder() / f"nightly-{_last_due(now).astimezone(timezone.get_default_timezone()).date()}.zip"
+    )
+
+
+def _last_due(now: datetime) -> datetime:
+    return last_time(time(settings.BACKUP_HOUR), now)
+
+
+def back_up_if_due(now: datetime) -> None:
+    """A night on which the machine was off is made up for. A failure is told once a night, and tried again."""
+    due = _last_due(now)
+    if not settings.KEEP_NIGHTLY_BACKUPS or settings.DEMO or not Event.objects.filter(at__lt=due).exists():
+        return
+    if os.path.exists(nightly_file(now)):  # noqa: PTH110 (pathlib raises for a folder that cannot be read)
+        return
+    problem = _run_backup()
+    told = Event.objects.filter(kind=EventKind.SCHEDULER, at__gte=due, message__startswith=FAILED)
+    if problem and not told.exists():
+        logger.error("%s %s", FAILED, problem)
+        with writing(announce=False) as now:
+            log(EventKind.SCHEDULER, f"{FAILED} {problem}", now=now)
+            tell_admins(Topic.BACKUP_FAILED, quoted(problem), now)
+
+
+def _run_backup() -> str:
+    """Gives what went wrong, if anything did."""
+    try:
+        result = subprocess.run(
+            [sys.executable, "-P", "-m", "scheddesk", "backup", "--nightly"],
+            env=os.environ | {"SCHEDDESK_HOME": str(settings.HOME)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=LONGEST_SECONDS,
+            **DETACHED,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    said = result.stderr.strip()
+    if result.returncode:
+        return said.rpartition("\n")[2].removeprefix("BackupError: ") or f"Exit status {result.returncode}."
+    if said:
+        logger.warning("The nightly backup was made. %s", said)
+    return ""

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandParser
+from django.utils import timezone
+
+from scheddesk.backup.restoring import restore
+
+
+class Command(BaseCommand):
+    help = "Put a backup in the place of the database and the data folder. Stop SchedDesk first."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, help="A file made by `backup`, or a nightly one.")
+
+    def handle(self, *, file: Path, **options: Any) -> None:
+        restored, write = restore(file.expanduser()), self.stdout.write
+        write(f"Restored the backup of {timezone.localtime(restored.made_at):%Y-%m-%d %H:%M:%S %Z}.")
+        write(f"What it replaced is in {restored.replaced}")
+        if restored.settings_kept:
+            write(f"Kept as this folder had it, not as in the backup: {', '.join(restored.settings_kept)}.")
+        if settings.HOT_FOLDER:
+            write(f"The hot folder was left as it is. The backup's is in {settings.HOME / 'live'}")
+        write(f"Tasks that may have run since, and wait for a person: {restored.held:,}.")
+        write("The scheduler starts paused. Look at what needs you, then resume it.")

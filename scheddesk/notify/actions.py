@@ -1,0 +1,133 @@
+"""What admins do to notifications, from the pages and the API alike."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import DomainNameValidator
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from checklist.actions.writing import changing_settings, writing
+from checklist.errors import WrongStateError
+from routines.models import Routine
+from scheddesk.modules.encryption import Unreadable
+from scheddesk.notify import wording
+from scheddesk.notify.channels import service_for
+from scheddesk.notify.delivery import NotSentError
+from scheddesk.notify.events import read_events
+from scheddesk.notify.models import Bookmark, Channel, Message, MessageKind, MessageState, Notice, Policy
+from scheddesk.notify.outbox import draft, seal
+from scheddesk.notify.recipients import check_recipients
+from scheddesk.notify.sending import deliver
+
+MOST_DOMAINS = 200
+
+
+def save_channel(channel: Channel, *, by: str | None) -> None:
+    channel.name = channel.name.strip()
+    if set(channel.name) & set("@,;") or not channel.name.isprintable():
+        raise ValidationError({"name": _("A channel’s name cannot hold @, a comma or a semicolon.")})
+    channel.require("url")
+    if not isinstance(channel.url, Unreadable):
+        channel.url = channel.url.strip()
+        channel.service = str(service_for(channel.url).service_name)
+    message = _("Changed the channel “%s”") if channel.pk else _("Added the channel “%s”")
+    with changing_settings(message % channel, by=by) as now:
+        channel.full_clean()
+        old = Channel.objects.filter(pk=channel.pk).values_list("name", flat=True).first() or channel.name
+        if old != channel.name:
+            _refuse_if_used(old)
+        channel.save()
+        Notice.objects.filter(recipient=old).update(recipient=channel.name)
+        unsent = Message.objects.filter(lane=old).exclude(state=MessageState.SENT)
+        unsent.exclude(problem="").update(next_try_at=now)  # its address may just have been mended
+        unsent.update(recipient=channel.name, lane=channel.name)
+
+
+def delete_channel(channel: Channel, *, by: str | None) -> None:
+    with changing_settings(_("Deleted the channel “%s”") % channel, by=by):
+        _refuse_if_used(channel.name)
+        Notice.objects.filter(recipient=channel.name).delete()
+        Message.objects.filter(lane=channel.name).exclude(state=MessageState.SENT).delete()
+        channel.delete()
+
+
+def _refuse_if_used(name: str) -> None:
+    policy = Policy.current()
+    routines = Routine.objects.unarchived().values_list("name", "latest__notify")
+    users = [f"“{routine}”" for routine, notify in routines if name in notify]
+    users += [_("the daily digest")] if name in policy.digest_to else []
+    users += [_("system messages")] if name in policy.system_to else []
+    if users:
+        text = _("“%(name)s” is still used by %(users)s.")
+        raise WrongStateError(text % {"name": name, "users": ", ".join(users[:10]) + "…" * (len(users) > 10)})
+
+
+def change_policy(fields: Mapping[str, Any], *, by: str | None) -> Policy:
+    with changing_settings(_("Changed the notification settings"), by=by) as now:
+        policy = Policy.current()
+        before = policy.digest_at, bool(policy.digest_to)
+        for name, value in fields.items():
+            setattr(policy, name, value)
+        policy.clean_fields()
+        policy.domains = _domains(policy.domains)
+        for field in ("system_to", "digest_to"):
+            check_recipients(getattr(policy, field), field, policy.domains)
+        policy.save()
+        if before != (policy.digest_at, bool(policy.digest_to)):
+            # The next digest comes at its time, not at once for a time that has passed.
+            bookmark = Bookmark.current()
+            bookmark.digest_due = now
+            bookmark.save()
+        return policy
+
+
+def _domains(typed: list[str]) -> list[str]:
+    domains = list(dict.fromkeys(each.strip().lower().removeprefix("@") for each in typed))
+    if len(domains) > MOST_DOMAINS:
+        raise ValidationError({"domains": _("Give at most %d domains.") % MOST_DOMAINS})
+    for domain in domains:
+        try:
+            DomainNameValidator()(domain)
+        except ValidationError:
+            text = _("“%(domain)s” is not a domain such as example.com.") % {"domain": domain[:300]}
+            raise ValidationError({"domains": text}) from None
+    return domains
+
+
+def send_test(recipient: str, *, by: str) -> None:
+    """Past the outbox, so that the admin sees the server's answer at once."""
+    check_recipients([recipient], "to")
+    body = _("%(name)s sent this to see that notifications arrive.") % {"name": wording.one_line(by)}
+    body += f"\n\n{wording.link('today')}"
+    try:
+        deliver(draft(recipient, MessageKind.NOTICES, _("A test"), body, timezone.now()))
+    except NotSentError as error:
+        raise WrongStateError(str(error)) from None
+
+
+def retry_stuck(*, by: str | None) -> int:
+    with changing_settings(_("Tried the stuck notifications again"), by=by) as now:
+        return Message.objects.stuck().update(state=MessageState.WAITING, next_try_at=now, problem="")
+
+
+def discard_stuck(*, by: str | None) -> int:
+    with changing_settings(_("Discarded the stuck notifications"), by=by):
+        stuck = Message.objects.stuck()
+        Notice.objects.filter(recipient__in=stuck.values("recipient")).delete()
+        return stuck.delete()[0]
+
+
+def set_aside_after_restore(now: datetime) -> None:
+    """What was unsent when the backup was made has probably been sent since, so an admin decides."""
+    read_events(now)
+    with writing(now):
+        for recipient in set(Notice.objects.values_list("recipient", flat=True)):
+            seal(recipient, now)
+        problem = _("It may have been sent since the backup was made.")
+        Message.objects.waiting().update(state=MessageState.SET_ASIDE, problem=problem)
+        bookmark = Bookmark.current()
+        bookmark.late_until, bookmark.digest_due, bookmark.down_since = now.replace(microsecond=0), now, None
+        bookmark.save()

@@ -1,0 +1,84 @@
+"""Posts a message to a channel, through Apprise."""
+
+import re
+from typing import Any
+from urllib.parse import parse_qs
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from routines.dispatch import SetupError
+from scheddesk.modules.encryption import readable
+from scheddesk.modules.masking import Mask, credentials_in
+from scheddesk.notify import delivery
+from scheddesk.notify.delivery import NotSentError, RefusedError, contents
+from scheddesk.notify.models import Channel, Message
+
+# Apprise also knows schemes that reach the desktop, the system log, printers and mail in any domain.
+WEBHOOKS = ("json", "jsons", "form", "forms")
+CHATS = ("workflows", "workflow", "slack", "gchat", "mmost", "mmosts", "discord", "ntfy", "ntfys")
+LONGEST_URL = 4000
+READ_SECONDS = (
+    30  # Apprise's own 4 would give up on a slow server that then takes the message, again and again
+)
+
+
+def service_for(url: str) -> Any:
+    """Apprise's plugin for this address. The errors never repeat it, since it is a secret."""
+    import apprise  # kept off the start-up path
+
+    scheme, _slashes, rest = url.partition("://")
+    scheme = scheme.lower()
+    if scheme not in ("http", "https", *WEBHOOKS, *CHATS) or not rest:
+        text = _("Give a webhook’s https:// address, or an Apprise URL that starts with one of: %s.")
+        raise ValidationError({"url": text % ", ".join(f"{each}://" for each in (*CHATS, *WEBHOOKS))})
+    if len(url) > LONGEST_URL or not url.isprintable() or " " in url:
+        raise ValidationError({"url": _("Give one address, with no spaces.")})
+    if "template" in parse_qs(url.partition("?")[2].lower()):
+        raise ValidationError({"url": _("Templates are not supported.")})
+    asset = apprise.AppriseAsset(
+        app_id="SchedDesk", app_desc="SchedDesk", image_url_mask="", image_url_logo=""
+    )
+    plugins = apprise.NotificationManager()
+    if scheme in ("http", "https"):
+        native = (plugins[each] for each in CHATS if plugins[each].parse_native_url(url))
+        url = url if any(native) else f"{scheme.replace('http', 'json')}://{rest}"
+    service = apprise.Apprise.instantiate(url, asset=asset)
+    if type(service) not in [plugins[each] for each in (*WEBHOOKS, *CHATS)]:
+        raise ValidationError({"url": _("This address is incomplete. Copy it again from the service.")})
+    return service
+
+
+def post(message: Message) -> None:
+    import apprise
+    from apprise.attachment.memory import AttachMemory
+
+    channel = Channel.objects.filter(name=message.recipient).first()
+    if channel is None:
+        raise RefusedError(_("There is no channel named “%(name)s”.") % {"name": message.recipient})
+    try:
+        service = service_for(readable(channel.url, f"the channel “{channel}”"))
+    except SetupError as error:
+        raise NotSentError(str(error)) from None
+    except ValidationError as error:
+        raise NotSentError(" ".join(error.messages)) from None
+    service.socket_read_timeout = READ_SECONDS
+    if service.secure_protocol in WEBHOOKS:
+        title, (body, files) = message.subject, contents(message)
+    else:
+        title, body, files = _inert(message.subject), _inert(message.body), []
+    result = apprise.Apprise(service).notify(
+        title=title,
+        body=body,
+        body_format=apprise.NotifyFormat.TEXT,
+        attach=[AttachMemory(content=data, name=name) for name, data in files] or None,
+        timeout=delivery.DEADLINE,
+    )
+    if not result:
+        said = " ".join(entry.message for entry in result.logs()) or _("The service did not take it.")
+        raise NotSentError(Mask(credentials_in(channel.url)).text(said))
+
+
+def _inert(text: str) -> str:
+    """With a zero-width space in whatever a chat would take for a mention or a disguised link."""
+    return re.sub(r"@|\](?=\()", "\\g<0>\u200b", text)

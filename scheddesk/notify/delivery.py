@@ -1,0 +1,40 @@
+"""What the two ways of sending have in common."""
+
+from pathlib import Path
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from checklist.output import RunOutput
+from scheddesk.notify.models import Message
+from scheddesk.notify.wording import one_line
+
+DEADLINE = 120  # seconds for one message, however slowly its server keeps answering
+
+
+class NotSentError(Exception):
+    """The server is away or unwilling, which would be so for any message. It is tried again."""
+
+
+class DeferredError(NotSentError):
+    """Only this message has to wait."""
+
+
+class RefusedError(NotSentError):
+    """Trying again would not help until a person has changed something."""
+
+
+def contents(message: Message) -> tuple[str, list[tuple[str, bytes]]]:
+    """The body, and each file by name. A file may have been pruned meanwhile, or be on another host."""
+    body, files = message.body, []
+    for folder, name in message.files:
+        file = RunOutput(settings.HOME / folder).file(name)
+        try:
+            data = file.path.read_bytes() if file else None
+        except OSError:
+            data = None
+        if data is None:
+            body += "\n\n" + _("%(name)s could not be attached.") % {"name": one_line(name)}
+        else:
+            files.append((one_line(Path(name).name), data))
+    return body, files

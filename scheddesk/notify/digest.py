@@ -1,0 +1,91 @@
+"""One message a day that says whether everything is done."""
+
+from datetime import UTC, datetime, time, timedelta
+
+from django.db.models import Sum
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from checklist.actions.writing import writing
+from checklist.models import Task
+from checklist.reports.attention import FAILED, UNREADABLE, Need, needs_you
+from checklist.reports.status import count_waiting, scheduler_status
+from checklist.states import SETTLED, Flag, State
+from routines.models import Routine
+from scheddesk.notify import wording
+from scheddesk.notify.models import Bookmark, Message, MessageKind, Policy
+from scheddesk.notify.outbox import draft
+from scheddesk.notify.recipients import distinct
+
+DAY = timedelta(days=1)
+MOST_NEEDS = 100
+
+
+def last_time(of_day: time, now: datetime) -> datetime:
+    """When the office's clock last showed this time."""
+    zone = timezone.get_default_timezone()
+    today = now.astimezone(zone).date()
+    times = (datetime.combine(day, of_day, zone).astimezone(UTC) for day in (today, today - DAY))
+    return next(each for each in times if each <= now)
+
+
+def post_digest(now: datetime) -> None:
+    policy = Policy.current()
+    if not policy.digest_to:
+        return
+    due, mark = last_time(policy.digest_at, now), Bookmark.current().digest_due
+    if mark and due <= mark <= now + DAY:
+        return
+    subject, body = compose_digest(now)
+    with writing(announce=False):
+        bookmark = Bookmark.current()
+        if bookmark.digest_due == mark:
+            Message.objects.waiting().filter(kind=MessageKind.DIGEST).delete()  # this one is newer
+            for recipient in distinct(policy.digest_to):
+                draft(recipient, MessageKind.DIGEST, subject, body, now).save()
+            bookmark.digest_due = due
+            bookmark.save()
+
+
+def compose_digest(now: datetime) -> tuple[str, str]:
+    needs, waiting, status = needs_you(), count_waiting(now), scheduler_status(now)
+    if needs:
+        answer = ngettext("%d thing needs a person", "%d things need a person", len(needs)) % len(needs)
+    elif waiting:
+        answer = ngettext("%s task is waiting", "%s tasks are waiting", waiting) % f"{waiting:,}"
+    else:
+        answer = _("Nothing needs a person")
+    parts = [_("%(answer)s, as of %(time)s.") % {"answer": answer, "time": wording.when(now)}]
+    if status.paused:
+        parts.append(_("The scheduler is paused, so no task starts."))
+    elif not status.alive:
+        parts.append(_("No scheduler is running."))
+
+    shown = needs[:MOST_NEEDS]
+    routines = Routine.objects.in_bulk({need.routine_id for need in shown})
+    parts += [_need(need, routines[need.routine_id]) for need in shown]
+    if len(needs) > len(shown):
+        parts.append(_("And %(count)s more.") % {"count": f"{len(needs) - len(shown):,}"})
+
+    settled = Task.objects.filter(completed_at__gt=now - DAY, completed_at__lte=now).order_by()
+    totals = dict(settled.values_list("state").annotate(Sum("count")))
+    lines = [f"  {state.label}: {totals.get(state, 0):,}" for state in SETTLED]
+    parts.append("\n".join([_("In the last 24 hours"), *lines]))
+    open_now = {state: Task.objects.filter(state=state).count() for state in (State.RUNNING, State.FAILED)}
+    lines = [f"  {state.label}: {count:,}" for state, count in {State.WAITING: waiting, **open_now}.items()]
+    parts.append("\n".join([_("Now"), *lines]))
+    if stuck := Message.objects.stuck().count():
+        parts.append(_("Notifications that could not be sent: %(count)s.") % {"count": f"{stuck:,}"})
+    parts.append(wording.link("today"))
+    return _("Daily digest: %(answer)s") % {"answer": answer}, "\n\n".join(parts)
+
+
+def _need(need: Need, routine: Routine) -> str:
+    if need.reason == UNREADABLE:
+        reason = _("Its schedule cannot be read")
+    else:
+        label = State.FAILED.label if need.reason == FAILED else Flag(need.reason).label
+        tasks = ngettext("%s task", "%s tasks", need.count) % f"{need.count:,}"
+        reason = f"{label} ({tasks})"
+    return f"{wording.one_line(routine.name)}: {reason}\n{wording.link('routine', routine.pk)}"

@@ -1,0 +1,168 @@
+import uuid
+from datetime import datetime, time, timedelta
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from routines.models import Routine
+from routines.models.fields import InstantField
+from scheddesk.modules.encryption import EncryptedField
+from scheddesk.modules.models.defined import Defined
+
+MAIL = ""  # the lane of all addresses, which share one server. Each channel is a lane of its own.
+LONGEST_WAIT = timedelta(minutes=5)
+
+
+class Channel(Defined):
+    """A chat room or webhook that routines name in `notify`."""
+
+    url = EncryptedField(
+        _("address"),
+        blank=True,
+        help_text=_(
+            "The webhook address from Teams, Slack or Google Chat, any other https:// address that takes JSON, "
+            "or an Apprise URL. It is never shown again. When editing, leave it empty to keep it."
+        ),
+    )
+    service = models.CharField(max_length=100, editable=False)
+
+    class Meta(Defined.Meta):
+        verbose_name = _("channel")
+        verbose_name_plural = _("channels")
+
+
+class Policy(models.Model):
+    """What admins have chosen. A recipient is a mail address or a channel's name."""
+
+    domains = models.JSONField(default=list, blank=True)  # empty: any
+    system_to = models.JSONField(default=list, blank=True)  # empty: every admin who has an address
+    digest_to = models.JSONField(default=list, blank=True)
+    digest_at = models.TimeField(default=time(7))
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(id=1), name="no_second_policy")]
+
+    def __str__(self) -> str:
+        return "Notification settings"
+
+    @classmethod
+    def current(cls) -> "Policy":
+        return cls.objects.first() or cls(id=1)
+
+
+class Bookmark(models.Model):
+    """How far things have been told. It moves in the transaction that fills the outbox, so each is told once."""
+
+    event = models.BigIntegerField(default=0)
+    late_until = InstantField(null=True)
+    digest_due = InstantField(null=True)  # when the latest digest was due
+    down_since = InstantField(null=True)  # set from telling that the scheduler is down until it is back
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(id=1), name="no_second_bookmark")]
+
+    def __str__(self) -> str:
+        return f"At event {self.event}"
+
+    @classmethod
+    def current(cls) -> "Bookmark":
+        return cls.objects.first() or cls(id=1)
+
+
+class Failing(models.Model):
+    """A routine whose failure has been told, so that its next success is news."""
+
+    routine = models.OneToOneField(Routine, models.CASCADE, primary_key=True, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.routine)
+
+
+class Topic(models.TextChoices):
+    FAILED = "failed"
+    LATE = "late"
+    HELD = "held"
+    RECOVERED = "recovered"
+    SUCCEEDED = "succeeded"
+    FILE_ERROR = "file_error"
+    BACKUP_FAILED = "backup_failed"
+    DOWN = "down"
+    BACK = "back"
+
+
+class Notice(models.Model):
+    """News that is being gathered for a recipient. More of the same adds to its count, which bounds the table."""
+
+    recipient = models.CharField(max_length=254, db_index=True)
+    topic = models.CharField(max_length=13, choices=Topic)
+    routine = models.ForeignKey(Routine, models.CASCADE, null=True, related_name="+", db_index=False)
+    count = models.BigIntegerField()
+    lines = models.JSONField()  # the first few, each as its text and how many of `count` it is about
+    first_at = InstantField()
+    last_at = InstantField()
+
+    def __str__(self) -> str:
+        return f"{self.topic} for {self.recipient}"
+
+
+class MessageKind(models.TextChoices):
+    NOTICES = "notices"
+    SUCCESS = "success"
+    DIGEST = "digest"
+
+
+class MessageState(models.TextChoices):
+    WAITING = "waiting", _("Waiting")
+    SENT = "sent", _("Sent")
+    SET_ASIDE = "set_aside", _("Set aside")  # only an admin sends it again
+
+
+class MessageQuerySet(models.QuerySet["Message"]):
+    def waiting(self) -> Self:
+        return self.filter(state=MessageState.WAITING)
+
+    def due(self, now: datetime) -> Self:
+        # No wait is that long, so the clock has been set back.
+        return self.waiting().exclude(next_try_at__gt=now, next_try_at__lte=now + 2 * LONGEST_WAIT)
+
+    def stuck(self) -> Self:
+        return self.exclude(state=MessageState.SENT).exclude(problem="")
+
+
+class Message(models.Model):
+    """One mail or post in the outbox. It does not change between tries."""
+
+    uid = models.UUIDField(default=uuid.uuid4)  # its Message-ID, by which a repeat can be known
+    recipient = models.CharField(max_length=254)
+    lane = models.CharField(max_length=200)
+    kind = models.CharField(max_length=7, choices=MessageKind)
+    subject = models.TextField()
+    body = models.TextField()
+    files = models.JSONField(default=list)  # each as its run's folder under the data folder, and its name
+    created_at = InstantField()
+
+    state = models.CharField(max_length=9, choices=MessageState, default=MessageState.WAITING)
+    attempts = models.PositiveIntegerField(default=0)
+    next_try_at = InstantField()
+    sent_at = InstantField(null=True)
+    problem = models.TextField(blank=True)
+
+    objects = MessageQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "next_try_at"], name="message_due")]
+
+    def __str__(self) -> str:
+        return self.subject
+
+
+class Pace(models.Model):
+    """When a recipient will have their whole allowance of messages back."""
+
+    recipient = models.CharField(max_length=254, primary_key=True)
+    rested_at = InstantField()
+
+    def __str__(self) -> str:
+        return self.recipient

@@ -1,0 +1,64 @@
+"""Sends from the outbox, outside any transaction. Each lane goes at its own speed."""
+
+import logging
+from datetime import datetime, timedelta
+
+from django.db.models import F
+from django.utils import timezone
+
+from checklist.actions.writing import storable, writing
+from scheddesk.notify.channels import post
+from scheddesk.notify.delivery import DEADLINE, DeferredError, NotSentError, RefusedError
+from scheddesk.notify.mail import send_mail
+from scheddesk.notify.models import LONGEST_WAIT, MAIL, Message, MessageState
+
+logger = logging.getLogger(__name__)
+
+SHORTEST_WAIT = timedelta(seconds=2)
+CLAIM = timedelta(seconds=2 * DEADLINE + 30)  # after this, a message whose sender died is tried again
+
+
+def deliver(message: Message) -> None:
+    (send_mail if message.lane == MAIL else post)(message)
+
+
+def due_lanes(now: datetime) -> list[str]:
+    return list(Message.objects.due(now).values_list("lane", flat=True).distinct())
+
+
+def send_lane(lane: str) -> None:
+    while message := _claim(lane):
+        try:
+            deliver(message)
+        except NotSentError as error:
+            _record_failure(message, error)
+        except Exception as error:  # a fault in a library must not leave the message unexplained
+            logger.exception("A notification could not be sent.")
+            _record_failure(message, DeferredError(type(error).__name__))
+        else:
+            with writing(announce=False) as now:
+                Message.objects.filter(pk=message.pk).update(state=MessageState.SENT, sent_at=now, problem="")
+
+
+def _claim(lane: str) -> Message | None:
+    """The least tried goes first, so one that its server never takes holds up no other."""
+    with writing(announce=False) as now:
+        message = Message.objects.due(now).filter(lane=lane).order_by("attempts", "pk").first()
+        if message:
+            Message.objects.filter(pk=message.pk).update(next_try_at=now + CLAIM, attempts=F("attempts") + 1)
+        return message
+
+
+def _record_failure(message: Message, error: NotSentError) -> None:
+    problem, now = storable(str(error), 500), timezone.now()
+    if problem != message.problem:
+        logger.warning("A notification to %s could not be sent. %s", message.recipient, problem)
+    wait = min(max((now - message.created_at) / 4, SHORTEST_WAIT), LONGEST_WAIT)
+    this = Message.objects.filter(pk=message.pk)
+    with writing(announce=False):
+        if isinstance(error, RefusedError):
+            this.update(state=MessageState.SET_ASIDE, problem=problem)
+            return
+        this.update(next_try_at=now + wait, problem=problem)
+        if not isinstance(error, DeferredError):
+            Message.objects.due(now).filter(lane=message.lane).update(next_try_at=now + wait, problem=problem)

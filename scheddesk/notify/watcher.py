@@ -1,0 +1,84 @@
+"""The web process's watch on the scheduler, which cannot report its own death."""
+
+import logging
+import threading
+import time
+from datetime import datetime
+
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError, connection
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from checklist.actions.writing import writing
+from checklist.models import Lease
+from checklist.reports.status import count_waiting
+from scheddesk.notify import rounds, wording
+from scheddesk.notify.models import Bookmark, Topic
+from scheddesk.notify.outbox import tell_admins
+from scheddesk.web.words import duration
+
+logger = logging.getLogger(__name__)
+
+LOOK_SECONDS = 2
+
+
+class Watcher:
+    """Judges by watching the lease change, not by its time: this process may be new, or its clock differ."""
+
+    def __init__(self) -> None:
+        self.seen_at: datetime | None = None
+        self.silent_since: float | None = None
+
+    def start(self) -> None:
+        threading.Thread(target=self._watch, name="scheduler watcher", daemon=True).start()
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(LOOK_SECONDS)
+            try:
+                now = timezone.now()
+                if not self.look(now, time.monotonic()):
+                    rounds.watch_clock(now)
+                    rounds.keep_up(now)
+            except (DatabaseError, InterfaceError):
+                self.silent_since = None  # nor could the scheduler write
+                connection.close()
+            except Exception:
+                logger.exception("Watching the scheduler failed, and will be tried again.")
+
+    def look(self, now: datetime, monotonic: float) -> bool:
+        """Gives whether a scheduler is alive."""
+        lease = Lease.current()
+        if self.silent_since is None or lease.seen_at != self.seen_at:
+            self.seen_at, self.silent_since = lease.seen_at, monotonic
+        told = Bookmark.current().down_since
+        if told and told != lease.seen_at:
+            _tell_back(now)
+        elif lease.seen_at and not told and monotonic - self.silent_since >= settings.SCHEDULER_DOWN_AFTER:
+            _tell_down(lease.seen_at, now)
+        return lease.is_alive(now)
+
+
+def _tell_down(since: datetime, now: datetime) -> None:
+    text = _(
+        "No scheduler has been running since %(time)s. Tasks waiting: %(count)s. They will be caught up."
+    )
+    text %= {"time": wording.when(since), "count": f"{count_waiting(now):,}"}
+    with writing(announce=False):
+        bookmark = Bookmark.current()
+        if not bookmark.down_since and Lease.current().seen_at == since:
+            tell_admins(Topic.DOWN, text, now)
+            bookmark.down_since = since
+            bookmark.save()
+
+
+def _tell_back(now: datetime) -> None:
+    with writing(announce=False):
+        bookmark = Bookmark.current()
+        if bookmark.down_since and bookmark.down_since != Lease.current().seen_at:
+            text = _("It was down from %(time)s, for about %(length)s.")
+            text %= {"time": wording.when(bookmark.down_since), "length": duration(now - bookmark.down_since)}
+            tell_admins(Topic.BACK, text, now)
+            bookmark.down_since = None
+            bookmark.save()

@@ -1,0 +1,144 @@
+"""The outbox against servers that are away, slow or unwilling."""
+
+import base64
+from datetime import timedelta
+
+import pytest
+
+from checklist.output import RunOutput
+from scheddesk.notify import actions, delivery, outbox, sending
+from scheddesk.notify.health import health
+from scheddesk.notify.models import MAIL, Channel, Message, MessageKind, MessageState, Notice
+from tests.office import FAILURE
+
+OPS = ["ops@example.com"]
+
+
+def put(office, *recipients):
+    for recipient in recipients:
+        outbox.draft(recipient, MessageKind.SUCCESS, "Hello", "Body", office.now).save()
+
+
+def test_a_dead_server_loses_nothing_piles_nothing_up_and_holds_up_no_channel(
+    office, smtp, tell, channel, webhook
+):
+    smtp.stop()
+    office.routine(notify=[*OPS, "Ops room"], max_attempts=1)
+    for day in range(1, 10):
+        office.work_until(f"03-0{day} 07:00", FAILURE)
+        tell()
+    assert [post["title"] for post in webhook.posts] == ["[SchedDesk] Load sales failed"] * 9
+    assert (Message.objects.waiting().count(), Notice.objects.count(), health().stuck) == (1, 1, 1)
+    assert f"Cannot send through 127.0.0.1:{smtp.port}" in health().problems[0]
+    smtp.start()
+    office.set_clock("03-09 07:06")
+    tell()
+    tell()
+    assert smtp.subjects == ["Load sales failed", "Load sales: 8 tasks failed"]
+    assert (health().waiting, health().stuck) == (0, 0)
+
+
+def test_mail_waits_until_it_is_set_up(office):
+    put(office, *OPS)
+    sending.send_lane(MAIL)
+    assert health().problems == ["Mail is not set up: the smtp_host setting is empty."]
+    assert Message.objects.get().state == MessageState.WAITING
+
+
+def test_one_refused_address_holds_up_no_other(office, smtp, tell):
+    smtp.refuse = {"gone@example.com": "550 No such user", "grey@example.com": "450 Come back later"}
+    put(office, "gone@example.com", "grey@example.com", *OPS)
+    sending.send_lane(MAIL)
+    assert list(Message.objects.order_by("pk").values_list("state", "problem")) == [
+        ("set_aside", "The mail server answered 550 No such user"),
+        ("waiting", "The mail server answered 450 Come back later"),
+        ("sent", ""),
+    ]
+    smtp.refuse = {}
+    tell()
+    assert [mail["To"] for mail in smtp.mails] == [*OPS, "grey@example.com"]
+    assert actions.retry_stuck(by="ada") == 1
+    tell()
+    assert smtp.mails[2]["To"] == "gone@example.com"
+
+
+def test_a_server_that_never_finishes_is_cut_off(office, smtp, monkeypatch):
+    monkeypatch.setattr(delivery, "DEADLINE", 0.1)
+    smtp.answering.clear()
+    put(office, *OPS, "other@example.com")
+    sending.send_lane(MAIL)
+    assert list(Message.objects.stuck().order_by("pk").values_list("attempts", flat=True)) == [1, 0]
+
+
+def test_a_server_without_starttls_gets_nothing_in_the_clear(office, smtp, settings):
+    settings.EMAIL_USE_TLS = True
+    put(office, *OPS)
+    sending.send_lane(MAIL)
+    assert smtp.mails == []
+    assert "smtp_security" in health().problems[0]
+
+
+def test_a_domain_that_is_no_longer_allowed_gets_no_mail(office, smtp):
+    put(office, "eve@example.net")
+    actions.change_policy({"domains": ["example.com"]}, by="ada")
+    sending.send_lane(MAIL)
+    assert (smtp.mails, Message.objects.get().state) == ([], MessageState.SET_ASIDE)
+
+
+@pytest.mark.parametrize("shift", [sending.CLAIM, -timedelta(days=1)], ids=["sender died", "clock set back"])
+def test_a_message_in_hand_is_left_alone_but_not_for_ever(office, smtp, shift):
+    put(office, *OPS)
+    message = sending._claim(MAIL)
+    sending.send_lane(MAIL)
+    assert smtp.mails == []
+    office.clock.shift(shift)
+    sending.send_lane(MAIL)
+    assert [mail["Message-ID"] for mail in smtp.mails] == [f"<{message.uid.hex}@scheddesk>"]
+
+
+def test_a_webhook_is_tried_again_and_gets_the_files(office, tell, channel, webhook, caplog):
+    webhook.status = 503
+    office.routine(notify=["Ops room"], notify_on_success=True)
+    office.work_until("03-01 07:00")
+    folder = RunOutput(office.started[0].folder).files_folder
+    folder.mkdir(parents=True)
+    (folder / "sales.csv").write_bytes(b"\xe4;1")
+    tell()
+    assert "503" in health().problems[0]
+    assert "s3cr3t" not in health().problems[0] + caplog.text
+    webhook.status = 200
+    tell()
+    [post] = webhook.posts
+    [file] = post["attachments"]
+    assert post["path"] == "/hook/s3cr3t-t0ken"
+    assert (file["filename"], base64.b64decode(file["base64"])) == ("sales.csv", b"\xe4;1")
+
+
+def test_a_chat_takes_no_mention_or_disguised_link_from_users_text(office, webhook, tell):
+    url = f"mmost://127.0.0.1:{webhook.server_port}/3ccdd113474722377935511fc85d3dd4"
+    actions.save_channel(Channel(name="Chat", url=url), by="ada")
+    office.routine("@channel [bank](http://example.net)", notify=["Chat"], max_attempts=1)
+    office.work_until("03-01 07:00", FAILURE)
+    tell()
+    [post] = webhook.posts
+    assert "@\u200bchannel [bank]\u200b(http://example.net) failed" in post["text"]
+    assert "@channel" not in post["text"]
+
+
+def test_only_the_latest_sent_messages_are_kept(office, smtp, monkeypatch):
+    monkeypatch.setattr(outbox, "KEPT", 1)
+    put(office, "a@example.com", "b@example.com")
+    sending.send_lane(MAIL)
+    put(office, "c@example.com", "d@example.com")
+    outbox.prune_outbox(office.now)
+    assert [message.recipient[0] for message in Message.objects.order_by("pk")] == ["b", "c", "d"]
+
+
+def test_after_a_restore_old_news_waits_for_an_admin(office, smtp, tell):
+    office.routine(notify=OPS, max_attempts=1, due_within=60)
+    office.work_until("03-01 07:00", FAILURE)
+    office.outage_until("03-05 12:00")
+    actions.set_aside_after_restore(office.now)
+    tell()
+    assert smtp.mails == []
+    assert health().problems == ["It may have been sent since the backup was made."]

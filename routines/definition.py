@@ -1,18 +1,19 @@
 """Turns what a person gave into a checked, unsaved version."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from django import forms
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from routines.dispatch import DispatchModule, registry
-from routines.dispatch.parameters import clean_parameters
+from routines.dispatch.parameters import clean_parameters, clean_with
 from routines.models import Lock, Pool, Routine, RoutineVersion
 from routines.schedule import ScheduleError
 from routines.timeline import EARLIEST, LATEST
@@ -52,7 +53,9 @@ def in_zone(value: datetime, zone: ZoneInfo, field: str) -> datetime:
     return value.astimezone(UTC).replace(microsecond=0)
 
 
-def check_parameters(module_name: str, parameters: object) -> DispatchModule:
+def check_parameters(
+    module_name: str, parameters: object, form: type[forms.Form] | None = None
+) -> DispatchModule:
     try:
         module = registry.find(module_name)
     except registry.UnknownModuleError as error:
@@ -66,7 +69,10 @@ def check_parameters(module_name: str, parameters: object) -> DispatchModule:
         raise ValidationError({"parameters": _("These cannot be stored: %s") % error}) from None
     if len(text) > LARGEST_PARAMETERS or "\\u0000" in text.replace("\\\\", ""):
         raise ValidationError({"parameters": _("Parameters hold at most 100,000 characters, and no null.")})
-    clean_parameters(module, parameters)
+    if form:
+        clean_with(form, parameters)
+    else:
+        clean_parameters(module, parameters)
     return module
 
 
@@ -122,8 +128,13 @@ def draft_version(
     note: str = "",
     allow_missing: bool = False,
     anchor: datetime | None = None,
+    taken_names: Container[str] | None = None,
+    parameter_form: type[forms.Form] | None = None,
 ) -> RoutineVersion:
-    """The same with everything checked. `allow_missing` accepts locks and pools that do not exist yet."""
+    """The same with everything checked. `allow_missing` accepts locks and pools that do not exist yet.
+
+    `taken_names` and `parameter_form` spare the queries for them, where many routines are drafted at once.
+    """
     version = draft_timing(fields, previous, now, anchor)
     version.note = note
     version.clean_fields(exclude=[*_UNCHECKED, "calendar"])
@@ -131,10 +142,10 @@ def draft_version(
     routine_id = previous.routine_id if previous else None
 
     if "module" in changed or "parameters" in changed:
-        module = check_parameters(version.module, version.parameters)
+        module = check_parameters(version.module, version.parameters, parameter_form)
         if not previous and "safe_to_repeat" not in fields:
             version.safe_to_repeat = module.safe_to_repeat
-    if "name" in changed:
+    if "name" in changed and (taken_names is None or version.name in taken_names):
         check_name_is_free(version.name, routine_id)
     if "after" in changed and version.after:
         _check_after(version.after, routine_id)
@@ -159,12 +170,12 @@ def _check_limits(version: RoutineVersion) -> None:
 
 
 def _check_after(after: list[int], routine_id: int | None) -> None:
-    routines = {
-        pk: (name, ids) for pk, name, ids in Routine.objects.values_list("pk", "name", "latest__after")
-    }
+    # Nothing waits for a new routine, so it cannot close a circle.
+    among = Routine.objects.all() if routine_id else Routine.objects.filter(pk__in=after)
+    routines = {pk: (name, ids) for pk, name, ids in among.values_list("pk", "name", "latest__after")}
     if not routines.keys() >= set(after):
         raise ValidationError({"after": _("One of these routines does not exist.")})
-    paths, seen = [[pk] for pk in after], set()
+    paths, seen = [[pk] for pk in after if routine_id], set()
     while paths:
         path = paths.pop()
         if path[-1] == routine_id:

@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
+from checklist import sql
 from checklist.actions.close import close
 from checklist.actions.plan import plan, plan_back, replan
 from checklist.actions.selection import Selection, go_ahead
@@ -37,10 +38,10 @@ def create_routine(
     by: str,
     note: str = "",
     paused: bool = False,
-    anchor: datetime | None = None,
     allow_missing: bool = False,
     confirm: bool = False,
     dry_run: bool = False,
+    anchor: datetime | None = None,
     now: datetime | None = None,
 ) -> Created:
     """`fields` are those of routines.definition.FIELDS."""
@@ -48,29 +49,41 @@ def create_routine(
         version = draft_version(fields, None, now, note=note, allow_missing=allow_missing, anchor=anchor)
         window_start = stored_window(now).start
         timeline = Timeline([version])
-        start = max(version.effective_from, min(window_start, moment(seconds(now))))
-        next_due = timeline.after(seconds(start) - 1)
-        routine = Routine(
-            name=version.name,
-            folder=version.folder,
-            planned_from=start,
-            planned_until=start,
-            next_due_at=None if next_due is None else moment(next_due),
-            paused_at=now if paused else None,
-        )
+        routine = unsaved_routine(timeline, window_start, now, paused=paused)
         due, outside = opening_counts(timeline, window_start, now)
         if go_ahead(due, confirm=confirm or paused, dry_run=dry_run):
-            routine.save()
+            sql.add(routine)
             _add_version(routine, version, by)
-            log(EventKind.CREATED, f"{version.description}. {note}".strip(), now=now, by=by, routine=routine)
+            log(EventKind.CREATED, created_message(version), now=now, by=by, routine=routine)
         return Created(routine=routine, due=due, outside_window=outside)
+
+
+def unsaved_routine(timeline: Timeline, window_start: datetime, now: datetime, *, paused: bool) -> Routine:
+    version = timeline.latest
+    start = max(version.effective_from, min(window_start, moment(seconds(now))))
+    next_due = timeline.after(seconds(start) - 1)
+    return Routine(
+        name=version.name,
+        folder=version.folder,
+        planned_from=start,
+        planned_until=start,
+        next_due_at=None if next_due is None else moment(next_due),
+        paused_at=now if paused else None,
+    )
+
+
+def created_message(version: RoutineVersion) -> str:
+    return f"{version.description}. {version.note}".strip()
 
 
 def _add_version(routine: Routine, version: RoutineVersion, by: str) -> None:
     version.routine, version.author = routine, by
-    version.save()
+    sql.add(version)
     routine.latest, routine.name, routine.folder = version, version.name, version.folder
-    routine.save(update_fields=["latest", "name", "folder"])
+    sql.execute(
+        "UPDATE routines_routine SET latest_id = %s, name = %s, folder = %s WHERE id = %s",
+        [version.pk, version.name, version.folder, routine.pk],
+    )
 
 
 def current(routine: Routine) -> Routine:

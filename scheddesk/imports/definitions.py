@@ -5,14 +5,15 @@ from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from django import forms
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from checklist.actions.calendars import save_calendar
-from routines.models import Calendar
+from routines.dispatch import registry
+from routines.models import Calendar, Chain, Command
 from scheddesk.imports.entries import Entry
-from scheddesk.imports.portable import MODELS, Key, noun, own_fields, portable
+from scheddesk.imports.portable import ADMINS_ONLY, CHOSEN_BY, MODELS, Key, noun, own_fields, portable
 from scheddesk.modules.encryption import EncryptedField, withheld_value
 from scheddesk.modules.models import Secret
 
@@ -27,24 +28,35 @@ def free_name(name: str, taken: Container[str]) -> str:
     return free
 
 
+class _PlainCommand(forms.Form):
+    """Spares a form of its own for each command that is known to exist and takes no parameters."""
+
+    command = forms.CharField()
+
+
 class Definitions:
     def __init__(self, *, by: str, is_admin: bool) -> None:
         self.added: list[Key] = []
         self._by, self._is_admin = by, is_admin
         self._rows: dict[str, dict[str, Any]] = {}
         self._names: dict[str, dict[str, str]] = {}  # by kind, then by content
+        self._forms: dict[Key, type[forms.Form]] = {}
+        self._unsaved: list[Command] = []  # a crontab brings one for each line, so they go in together
 
     @contextmanager
     def all_or_none(self) -> Iterator[None]:
         """What was saved for an entry goes again if the entry is refused."""
         count = len(self.added)
         try:
-            with transaction.atomic():
-                yield
+            yield
         except ValidationError:
             while len(self.added) > count:
                 kind, name = self.added.pop()
-                self._names[kind].pop(_content(self._rows[kind].pop(name)), None)
+                row = self._rows[kind].pop(name)
+                self._names[kind].pop(_content(row), None)
+                self._forms.pop((kind, name), None)
+                self.save()
+                row.delete()
             raise
 
     def add(self, entry: Entry) -> bool:
@@ -61,11 +73,30 @@ class Definitions:
                 )
                 raise ValidationError(message % {"noun": noun(entry.kind), "fields": ", ".join(changed)})
             return False
-        self._save(entry.kind, row, entry.withheld)
+        self._keep(entry.kind, row, entry.withheld)
         return True
+
+    def save(self) -> None:
+        if self._unsaved:
+            Command.objects.bulk_create(self._unsaved, batch_size=500)
+            self._unsaved.clear()
 
     def has(self, kind: str, name: str) -> bool:
         return name in self._stored(kind)
+
+    def parameter_form(self, fields: Mapping[str, Any]) -> type[forms.Form] | None:
+        """For a routine that chooses a command or the like, the form of that."""
+        kind, chooser = CHOSEN_BY.get(fields["module"], ("", ""))
+        name = str(fields.get("parameters", {}).get(chooser))
+        if kind not in ADMINS_ONLY or not self.has(kind, name):
+            self.save()  # the module will look for itself
+            return None
+        if kind == "commands" and not self._rows[kind][name].parameters:
+            return _PlainCommand
+        if (kind, name) not in self._forms:
+            module: Any = registry.find(fields["module"])
+            self._forms[kind, name] = module.form_of(self._rows[kind][name])
+        return self._forms[kind, name]
 
     def resolve(self, value: Any, *, save: bool = True) -> Any:
         """A job's fields with a name in the place of each Entry: that of an equal one, or of a new one."""
@@ -78,7 +109,7 @@ class Definitions:
         row, stored = self._build(value.kind, self.resolve(value.fields, save=save)), self._stored(value.kind)
         if (name := self._names[value.kind].get(_content(row))) is None and save:
             name = row.name = free_name(value.name, stored)
-            self._save(value.kind, row)
+            self._keep(value.kind, row)
         return f"{{secret:{name}}}" if value.kind == "secrets" else name
 
     def _stored(self, kind: str) -> dict[str, Any]:
@@ -108,9 +139,11 @@ class Definitions:
                 raise ValidationError({name: _("Give a text.")})
         return MODELS[kind](**values)
 
-    def _save(self, kind: str, row: Any, withheld: tuple[str, ...] = ()) -> None:
+    def _keep(self, kind: str, row: Any, withheld: tuple[str, ...] = ()) -> None:
         if not self._is_admin:
             raise ValidationError(_("Only admins can add a %s. Ask one to import this file.") % noun(kind))
+        if isinstance(row, Chain):
+            self.save()  # its checks look its commands up
         if isinstance(row, Calendar):
             save_calendar(row, by=self._by)
         else:
@@ -123,7 +156,10 @@ class Definitions:
             vars(row).update(dict.fromkeys(empty, STAND_IN))
             row.full_clean(validate_unique=False, validate_constraints=False)
             vars(row).update(dict.fromkeys(empty, withheld_value()))
-            row.save(force_insert=True)
+            if isinstance(row, Command):
+                self._unsaved.append(row)
+            else:
+                row.save(force_insert=True)
         self._stored(kind)[row.name] = row
         self._names[kind].setdefault(_content(row), row.name)
         self.added.append((kind, row.name))

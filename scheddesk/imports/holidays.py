@@ -5,11 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
-from typing import IO
+from typing import IO, TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
-import icalendar
-import recurring_ical_events
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -20,6 +18,9 @@ from routines.models import Calendar
 from routines.schedule import Schedule
 from scheddesk import config
 from scheddesk.imports.entries import Level, Remark, UnreadableError, content_of, text_of
+
+if TYPE_CHECKING:
+    from icalendar import Event
 
 YEARS_AHEAD = 10
 MOST_HOLIDAYS = 5000
@@ -96,7 +97,7 @@ def _zone_of(text: str) -> ZoneInfo:
         return ZoneInfo(settings.TIME_ZONE)
 
 
-def _series(text: str, remarks: list[Remark]) -> list[tuple[int, list[icalendar.Event]]]:
+def _series(text: str, remarks: list[Remark]) -> list[tuple[int, list["Event"]]]:
     """Each event with its line, followed by the events that change one of its repeats."""
     head, *blocks = EVENT.split(text)
     if len(blocks) > MOST_HOLIDAYS:
@@ -121,18 +122,23 @@ def _series(text: str, remarks: list[Remark]) -> list[tuple[int, list[icalendar.
     return series + [(line, [change]) for strays in changes.values() for line, change in strays]
 
 
-def _event(block: str) -> icalendar.Event:
+def _event(block: str) -> "Event":
+    from icalendar import Event  # kept off the start-up path
+
     if not (end := EVENT_END.search(block)):
         raise ValueError(_("the file is cut off."))
     own = re.sub(r"(?ims)^BEGIN:VALARM.*?(^END:VALARM|\Z)", "", block[: end.start()])
     lines = [line.rstrip() for line in re.sub(r"\n+[ \t]", "", own).split("\n") if NEEDED.match(line)]
-    event = icalendar.Event.from_ical("\r\n".join(["BEGIN:VEVENT", *lines, "END:VEVENT"]))
+    event = Event.from_ical("\r\n".join(["BEGIN:VEVENT", *lines, "END:VEVENT"]))
     if "DTSTART" not in event or event.errors:
         raise ValueError("; ".join(f"{name}: {why}" for name, why in event.errors) or _("it has no DTSTART."))
     return event
 
 
-def _occurrences(events: list[icalendar.Event], today: date) -> Iterator[icalendar.Event]:
+def _occurrences(events: list["Event"], today: date) -> Iterator["Event"]:
+    import icalendar
+    import recurring_ical_events
+
     event = events[0]
     if "RRULE" not in event and "RDATE" not in event:
         yield events[-1]
@@ -147,7 +153,7 @@ def _occurrences(events: list[icalendar.Event], today: date) -> Iterator[icalend
     yield from recurring_ical_events.of(calendar).between(start, date(today.year + YEARS_AHEAD + 1, 1, 1))
 
 
-def _check_rule(event: icalendar.Event) -> None:
+def _check_rule(event: "Event") -> None:
     """dateutil would search for minutes on a rule that never matches, or that has millions of repeats."""
     rule = {name: values for name, values in event["RRULE"].items() if name not in ("UNTIL", "COUNT")}
     frequency, clock = (
@@ -158,10 +164,10 @@ def _check_rule(event: icalendar.Event) -> None:
         raise ValueError(_("it repeats more than once a day."))
     first = event["DTSTART"].dt
     anchor = int(datetime(first.year, first.month, first.day, tzinfo=ZoneInfo("UTC")).timestamp())
-    Schedule(icalendar.vRecur(rule).to_ical().decode(), zone=ZoneInfo("UTC"), anchor=anchor)
+    Schedule(type(event["RRULE"])(rule).to_ical().decode(), zone=ZoneInfo("UTC"), anchor=anchor)
 
 
-def _holiday(event: icalendar.Event, zone: ZoneInfo) -> Holiday:
+def _holiday(event: "Event", zone: ZoneInfo) -> Holiday:
     start = _wall_clock(event["DTSTART"].dt, zone)
     if "DTEND" in event:
         end = _wall_clock(event["DTEND"].dt, zone)
@@ -183,5 +189,5 @@ def _wall_clock(value: date, zone: ZoneInfo) -> datetime:
     return (value.astimezone(zone) if in_utc else value).replace(tzinfo=None)
 
 
-def _name(event: icalendar.Event) -> str:
+def _name(event: "Event") -> str:
     return storable(" ".join(str(event.get("SUMMARY", "")).split()), 200) or _("No name")

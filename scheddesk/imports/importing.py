@@ -11,8 +11,8 @@ from django.core.exceptions import NON_FIELD_ERRORS, PermissionDenied, Validatio
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from checklist.actions.batch import Batch
 from checklist.actions.pause import resume
-from checklist.actions.routines import create_routine
 from checklist.actions.writing import log, storable, writing
 from checklist.errors import WrongStateError
 from checklist.models import EventKind
@@ -64,9 +64,9 @@ def import_routines(
     }
     outcome.items.sort(key=lambda item: (files[item.entry.file], item.entry.line or 0))
     outcome.remarks.sort(key=lambda each: (Level.values.index(each.level), files[each.file], each.line or 0))
-    if not outcome.saved:
-        made = {item.routine_id for item in outcome.items if item.status == Status.NEW}
-        outcome.items = [replace(i, routine_id=None) if i.routine_id in made else i for i in outcome.items]
+    for item in outcome.items:
+        if item.status == Status.NEW and not outcome.saved:
+            item.routine.pk = None
     return outcome
 
 
@@ -87,6 +87,7 @@ class _Import:
         self.outcome, self.by, self.now = outcome, by, now
         self.definitions = Definitions(by=by, is_admin=is_admin)
         self.known, self.reader = Known(), FileFields()
+        self.batch = Batch(by=by, now=now)
         self.refused: set[Key] = set()
         self.seen: dict[Key, Entry] = {}
 
@@ -103,6 +104,8 @@ class _Import:
                     self._add_routine(entry)
                 elif self.definitions.add(entry):
                     self.outcome.remarks += map(entry.remark, self._credentials_needed(entry))
+        self.definitions.save()
+        self.batch.save()
         self.outcome.defined = added = self.definitions.added
         if added:
             names = ", ".join(f"{noun(kind)} “{name}”" for kind, name in added[:50])
@@ -144,6 +147,8 @@ class _Import:
         given = self.definitions.resolve(entry.fields) if entry.is_job else dict(entry.fields)
         if isinstance(given.get("after"), list):
             given["after"] = [self.known.name_now(name) for name in given["after"]]
+        if any(name in self.batch.unsaved for kind, name in needs(entry) if kind == ROUTINES):
+            self.batch.save()  # `after` holds ids
         fields = self.reader.checked({**given, "counts_from": entry.counts_from})
         anchor = fields.pop("counts_from", None)
         note = fields.pop("note", "") or storable(f"Imported from {entry.place}.", 1000)
@@ -152,30 +157,31 @@ class _Import:
         else:
             routine = self.known.same_routine(fields, self.now)
         status = Status.EXISTS if routine else Status.NEW
-        if routine is None:
+        if routine:
+            # Its latest version alone may not tell: an earlier one may govern until a later date.
+            timeline = Timeline([routine.version]) if routine.version.number == 1 else timeline_of(routine)
+        else:
             if entry.is_job:
                 fields["name"] = self.known.name_for_job(fields)
-            routine = self._create(entry, fields, notes, note=note, anchor=anchor)
+            routine, timeline = self._create(entry, fields, notes, note=note, anchor=anchor)
             self.known.add(routine)
         version = routine.version
-        timeline = Timeline([version]) if version.number == 1 else timeline_of(routine)
         coming = (at for _version, part in timeline.ranges(seconds(self.now) + 1, LATEST) for at in part)
         item = Item(
             entry=entry,
             status=status,
-            routine_id=routine.pk,
-            name=routine.name,
-            description=version.description,
-            timezone=version.timezone,
+            routine=routine,
             times=[moment(at).astimezone(version.zone) for at in islice(coming, NEXT_TIMES)],
             notes=notes,
             can_resume=self.known.never_resumed(routine) and not entry.stays_paused,
         )
         self.outcome.items.append(item)
 
-    def _create(self, entry: Entry, fields: dict[str, Any], notes: list[Remark], **more: Any) -> Routine:
+    def _create(
+        self, entry: Entry, fields: dict[str, Any], notes: list[Remark], **more: Any
+    ) -> tuple[Routine, Timeline]:
         try:
-            return create_routine(fields, by=self.by, paused=True, now=self.now, **more).routine
+            return self.batch.add(fields, parameter_form=self.definitions.parameter_form(fields), **more)
         except ValidationError as error:
             # A job is worth having even if SchedDesk may not write to its MAILTO.
             if not (entry.is_job and fields.get("notify") and set(error.update_error_dict({})) == {"notify"}):

@@ -31,8 +31,8 @@ class Known:
         self.by_name: dict[str, Routine] = {}
         self._by_job: dict[str, dict[tuple[str, str], Routine]] = defaultdict(dict)
         self._versions: dict[str, list[RoutineVersion]] = defaultdict(list)
-        self._accounted_for: set[int] = set()
-        self._created_at: dict[int, datetime] = {}
+        self._accounted_for: set[str] = set()  # by uid, which a routine has before it is saved
+        self._created_at: dict[str, datetime] = {}
         routines = Routine.objects.unarchived().in_bulk()
         for version in RoutineVersion.objects.filter(routine__archived_at=None).select_related("calendar"):
             version.routine = routine = routines[version.routine_id]
@@ -42,17 +42,17 @@ class Known:
 
     def _index(self, version: RoutineVersion) -> None:
         self.by_name[version.routine.name] = version.routine
-        self._created_at.setdefault(version.routine_id, version.created_at)
+        self._created_at.setdefault(version.routine.uid, version.created_at)
         self._versions[version.name].append(version)
         job = _job(version.module, version.parameters, version.schedule, version.timezone)
         self._by_job[job].setdefault(_unnumbered(version.name, version.folder), version.routine)
 
     def add(self, routine: Routine) -> None:
         self._index(routine.version)
-        self._accounted_for.add(routine.pk)
+        self._accounted_for.add(routine.uid)
 
     def never_resumed(self, routine: Routine) -> bool:
-        return routine.paused_at == self._created_at[routine.pk]
+        return routine.paused_at == self._created_at[routine.uid]
 
     def same_routine(self, fields: Mapping[str, Any], now: datetime) -> Routine | None:
         """The one that is, or once was, what these fields say. Another of their name is refused."""
@@ -70,9 +70,9 @@ class Known:
         ]
         routine = doing.get(_unnumbered(fields["name"], fields.get("folder", "")))
         if by_any_name and not routine:
-            routine = next((one for one in doing.values() if one.pk not in self._accounted_for), None)
+            routine = next((one for one in doing.values() if one.uid not in self._accounted_for), None)
         if routine:
-            self._accounted_for.add(routine.pk)
+            self._accounted_for.add(routine.uid)
         return routine
 
     def name_now(self, name: Any) -> Any:
@@ -83,7 +83,7 @@ class Known:
     def name_for_job(self, fields: Mapping[str, Any]) -> str:
         """A job's name may be taken by another. If that looks like the job before an edit, it is refused."""
         routine = self.by_name.get(fields["name"])
-        if routine and routine.pk not in self._accounted_for and routine.folder == fields.get("folder", ""):
+        if routine and routine.uid not in self._accounted_for and routine.folder == fields.get("folder", ""):
             version = routine.version
             changed = [name for name in ("schedule", "parameters") if getattr(version, name) != fields[name]]
             if len(changed) < 2:

@@ -8,8 +8,8 @@ from scheddesk.imports.portable import Key, used_by
 
 def needs(entry: Entry) -> Iterator[Key]:
     yield from used_by(entry.kind, entry.fields)
-    after = entry.fields.get("after")
-    yield from ((ROUTINES, str(name)) for name in (after if isinstance(after, list) else ()))
+    after = entry.fields.get("after", [])
+    yield from ((ROUTINES, str(name)) for name in (after if isinstance(after, list) else [after]))
 
 
 def in_order(entries: list[Entry]) -> Iterator[Entry]:

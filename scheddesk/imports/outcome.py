@@ -11,6 +11,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from routines.models import Routine
 from scheddesk.imports.entries import Entry, Level, Remark
 from scheddesk.imports.portable import Key, noun
 from scheddesk.web.words import when
@@ -27,13 +28,26 @@ class Item:
 
     entry: Entry
     status: Status
-    routine_id: int | None  # none for a new one that was not saved
-    name: str
-    description: str
-    timezone: str
+    routine: Routine  # a new one has no id unless the import was saved
     times: list[datetime]  # the next ones, in its zone
     notes: list[Remark]
     can_resume: bool  # it has been paused ever since it was imported, and ran where it comes from
+
+    @property
+    def routine_id(self) -> int | None:
+        return self.routine.pk
+
+    @property
+    def name(self) -> str:
+        return self.routine.name
+
+    @property
+    def description(self) -> str:
+        return self.routine.version.description
+
+    @property
+    def timezone(self) -> str:
+        return self.routine.version.timezone
 
     @property
     def runs(self) -> str:

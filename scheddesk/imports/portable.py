@@ -1,6 +1,7 @@
 """What routines use, in the form in which it travels between installs."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from django.db import models
@@ -10,6 +11,7 @@ from routines.models import Calendar, Chain, Command, Lock, Pool
 from scheddesk.imports.jobs import is_credential
 from scheddesk.modules.encryption import EncryptedField, Unreadable
 from scheddesk.modules.kinds import KINDS
+from scheddesk.notify.models import Channel
 
 Key = tuple[str, str]  # a kind and a name
 
@@ -18,11 +20,12 @@ MODELS: dict[str, type[models.Model]] = {
     "calendars": Calendar,
     "locks": Lock,
     "pools": Pool,
+    "channels": Channel,
     **{kind.slug: kind.model for kind in sorted(KINDS, key=lambda kind: bool(kind.runs_with))},
     "chains": Chain,
 }
 KIND_OF = {model: kind for kind, model in MODELS.items()}
-ADMINS_ONLY = {kind.slug for kind in KINDS}  # to see in an export
+ADMINS_ONLY = {"channels", *(kind.slug for kind in KINDS)}  # to see in an export
 CHOSEN_BY = {kind.module: (kind.slug, kind.chooser) for kind in KINDS if kind.module} | {
     "chain": ("chains", "chain")
 }
@@ -33,6 +36,7 @@ def noun(kind: str, count: int = 1) -> str:
     return str(options.verbose_name if count == 1 else options.verbose_name_plural)
 
 
+@cache
 def own_fields(model: type[models.Model]) -> dict[str, models.Field]:
     return {field.name: field for field in model._meta.fields if not field.primary_key}
 
@@ -70,6 +74,7 @@ def used_by(kind: str, fields: Mapping[str, Any]) -> Iterator[Key]:
     found += [
         ("locks", lock.get("name") if isinstance(lock, dict) else lock) for lock in _items(fields, "locks")
     ]
+    found += [("channels", name) for name in _items(fields, "notify")]
     if (chosen := CHOSEN_BY.get(str(fields.get("module")))) and isinstance(fields.get("parameters"), dict):
         found.append((chosen[0], fields["parameters"].get(chosen[1])))
     for name, field in own_fields(MODELS[kind]).items() if kind in MODELS else ():

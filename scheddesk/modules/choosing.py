@@ -23,11 +23,11 @@ class Chosen(str):
 
 class NameField(forms.ChoiceField):
     def __init__(self, model: type[models.Model], row: Any) -> None:
-        names = model._default_manager.values_list("name", "name")
         missing = _("There is no %s named “%%(value)s”.") % model._meta.verbose_name
         super().__init__(
             label=capfirst(model._meta.verbose_name),
-            choices=lambda: [("", "—"), *names.all()],  # read only when a page draws them
+            # They are read only when a page draws them.
+            choices=lambda: [("", "—"), *model._default_manager.values_list("name", "name")],
             error_messages={"invalid_choice": missing},
         )
         self.row = row
@@ -51,7 +51,9 @@ class ChoosingModule(DispatchModule):
     def parameter_form(self, parameters: Mapping[str, Any]) -> type[forms.Form]:
         name = parameters.get(self.chooser)
         is_name = isinstance(name, str) and name == storable(name)
-        row: Any = self.model._default_manager.filter(name=name).first() if is_name else None
+        return self.form_of(self.model._default_manager.filter(name=name).first() if is_name else None)
+
+    def form_of(self, row: Any) -> type[forms.Form]:
         fields: dict[str, forms.Field] = {self.chooser: NameField(self.model, row)}
         if self.extra and not find_spec(self.extra[1]):
             fields[self.chooser].validators.append(self._refuse_without_extra)

@@ -10,6 +10,7 @@ from routines.models import Calendar, Chain, Command, Lock, Pool, Routine
 from routines.timeline import timeline_of
 from scheddesk.imports.export import export_routines
 from scheddesk.modules.models import Connection, Endpoint, Query, Secret
+from scheddesk.notify.models import Channel
 
 
 def furnish(office):
@@ -18,6 +19,7 @@ def furnish(office):
     Pool.objects.create(name="slow", size=2)
     Pool.objects.create(name="unused", size=2)
     Secret.objects.create(name="erp", value="hunter2")
+    Channel.objects.create(name="Team", url="https://chat.example.com/hunter7", service="JSON")
     env = {"KEY": "{secret:erp}", "DB_PASSWORD": "hunter3", "URL": "pg://ann:hunter4@db/x", "MODE": "full"}
     Command.objects.create(name="load", script='echo "ü"\n[[routines]] \\\n"""', env=env)
     Endpoint.objects.create(
@@ -40,6 +42,7 @@ def furnish(office):
     load = office.routine(
         "Load “ü”", "every 3 days at 6:00\nevery 13 hours", module="command", parameters={"command": "load"},
         calendar=calendar, on_day_off="skip", timeout=None, timezone="Asia/Tokyo", folder="Sales",
+        notify=["Team", "ann@example.com"],
         locks=[{"name": "ledger", "shared": True}],
     )  # fmt: skip
     office.routine("Close", "monthly", module="chain", parameters={"chain": "close"}, after=[load.pk])
@@ -77,7 +80,7 @@ def test_export_then_import_into_an_empty_install(take, office):
         routine.pop("paused", None)
     assert copy == original
     assert Routine.objects.get(name="From then").version.parameters == {"region": None}
-    assert {remark.name for remark in outcome.remarks} == {"erp", "sales", "load"}
+    assert {remark.name for remark in outcome.remarks} == {"erp", "sales", "load", "Team"}
     with pytest.raises(SetupError, match="An export left out the secret “erp”"):
         Secret.reveal("erp")
 

@@ -1,11 +1,12 @@
 import pytest
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import PermissionDenied
 
 from checklist.actions.pause import pause
 from checklist.actions.routines import edit_routine
 from checklist.models import Event
 from routines.models import Command, Pool, Routine
 from scheddesk.imports.importing import resume_imported
+from scheddesk.notify.models import Policy
 
 HEADER = "name,schedule,module,timezone,after\n"
 TWO = HEADER + "Report,daily at 7,job,UTC,Load\nLoad,daily at 6,job,UTC,\n"
@@ -93,15 +94,19 @@ def test_operators_define_nothing(take):
     assert take("a.toml", pool, is_admin=False).errors == []
 
 
-def refuse_mail(version, changed):
-    if version.notify:
-        raise ValidationError({"notify": "That domain is not allowed."})
-
-
-def test_a_mailto_that_is_not_allowed_is_a_note(take, settings):
-    settings.ROUTINE_CHECKS = [f"{__name__}.refuse_mail"]
+def test_a_mailto_that_is_not_allowed_is_a_note(take):
+    Policy.objects.create(id=1, domains=["example.org"])
     (item,) = take("tab", "MAILTO=ann@example.com\n@daily load").items
-    assert item.notes[0].text == "MAILTO is not carried over. That domain is not allowed."
+    assert item.notes[0].text.startswith("MAILTO is not carried over. Mail cannot go to ann@example.com")
+    assert Routine.objects.get().version.notify == []
+
+
+def test_more_routines_take_hardly_more_queries(take, django_assert_max_num_queries):
+    Command.objects.create(name="load", argv=["/opt/load"])
+    rows = "".join(f"Load {number},daily,command,load\n" for number in range(100))
+    with django_assert_max_num_queries(25):
+        assert take("list.csv", f"name,schedule,module,command\n{rows}").new == 100
+    assert Event.objects.filter(kind="created", actor="ada", routine__latest__number=1).count() == 100
 
 
 def test_a_file_of_one_routine_is_named_after_it(take):

@@ -1,0 +1,73 @@
+"""Creates many paused routines at once. One at a time, their queries would cost more than their checks."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django import forms
+
+from checklist import sql
+from checklist.actions.routines import created_message, unsaved_routine
+from checklist.actions.window import stored_window
+from checklist.actions.writing import storable
+from checklist.models import Event, EventKind
+from routines.definition import draft_version
+from routines.models import Routine, RoutineVersion
+from routines.timeline import Timeline
+
+
+class Batch:
+    """For use inside one `writing()`, which gives its `now`."""
+
+    def __init__(self, *, by: str, now: datetime) -> None:
+        self.unsaved: dict[str, Routine] = {}  # by name
+        self._by, self._now = by, now
+        self._window_start = stored_window(now).start
+        self._names = set(Routine.objects.unarchived().values_list("name", flat=True))
+
+    def add(
+        self,
+        fields: Mapping[str, Any],
+        *,
+        note: str = "",
+        anchor: datetime | None = None,
+        parameter_form: type[forms.Form] | None = None,
+    ) -> tuple[Routine, Timeline]:
+        """Check a routine as create_routine does. It has no id until `save`."""
+        version = draft_version(
+            fields,
+            None,
+            self._now,
+            note=note,
+            anchor=anchor,
+            taken_names=self._names,
+            parameter_form=parameter_form,
+        )
+        timeline = Timeline([version])
+        routine = unsaved_routine(timeline, self._window_start, self._now, paused=True)
+        version.routine, version.author, routine.latest = routine, self._by, version
+        self._names.add(routine.name)
+        self.unsaved[routine.name] = routine
+        return routine, timeline
+
+    def save(self) -> None:
+        routines = list(self.unsaved.values())
+        versions = [routine.version for routine in routines]
+        # Each refers to the other, so the routine goes in first without its version.
+        for routine in routines:
+            routine.latest = None
+        Routine.objects.bulk_create(routines, batch_size=500)
+        for routine, version in zip(routines, versions, strict=True):
+            version.routine = routine
+        RoutineVersion.objects.bulk_create(versions, batch_size=500)
+        for version in versions:
+            version.routine.latest = version
+        links = [(version.pk, version.routine_id) for version in versions]
+        sql.execute_each("UPDATE routines_routine SET latest_id = %s WHERE id = %s", links)
+        common = {"at": self._now.timestamp(), "kind": EventKind.CREATED.value, "actor": self._by}
+        events = [
+            {**common, "routine_id": version.routine_id, "message": storable(created_message(version))}
+            for version in versions
+        ]
+        sql.insert(Event, events)
+        self.unsaved.clear()

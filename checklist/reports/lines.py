@@ -112,7 +112,7 @@ class _Reader:
         self, question: Question, states: Collection[str] = LABELS, *, only_late: bool = False
     ) -> None:
         self.question = question
-        self.states = {str(state) for state in states if not question.states or state in question.states}
+        self.states = {str(state) for state in states if state in question.states}
         self.only_late = only_late
         self.now = question.now.timestamp()
         self.window_start = Window.current(question.now).start.timestamp()
@@ -129,7 +129,8 @@ class _Reader:
             for row in rows.read_spans(question.routine_ids, first, first):
                 heap.append(((first,), next(order), None, self._span(row, first, stop)))
             if self.states & _UNSTARTED:
-                for routine, earliest, gaps in rows.computed(replace(question, start=moment(first))):
+                rest_of_it = replace(question, start=moment(first), states=self.states)
+                for routine, earliest, gaps in rows.computed(rest_of_it):
                     heap.append(((earliest.timestamp(),), next(order), None, self._gaps(routine, gaps)))
         heapq.heapify(heap)
 
@@ -222,7 +223,7 @@ class _Reader:
     def single(self, row: Row) -> Line:
         state = row.state
         if state == _WAITING:
-            if row.due_at > self.now:
+            if row.run_at > self.now:
                 state = State.PLANNED.value
             elif row.scheduled_for < self.window_start and not row.asked_for:
                 state = OUTSIDE

@@ -19,6 +19,7 @@ from routines.models.routine import RoutineQuerySet
 # Reports tell apart a waiting task that is before the window and that nobody asked for: it is no hole.
 OUTSIDE = "outside"
 LABELS = {**dict(State.choices), OUTSIDE: _("Before the window")}
+SO_FAR = tuple(state for state in LABELS if state != State.PLANNED)
 # Only these can be late. A task that was cancelled or not needed was never done at all.
 TIMED = frozenset((*OPEN, State.SUCCEEDED, State.MARKED_DONE))
 
@@ -31,7 +32,7 @@ class Question:
     start: datetime
     end: datetime
     now: datetime
-    states: Collection[str] = ()
+    states: Collection[str] = tuple(LABELS)
 
     @property
     def first(self) -> int:

@@ -5,6 +5,7 @@ Instants are UTC seconds. In the SQL, `t` is the task, `g` the version that gove
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -37,6 +38,7 @@ class Row(NamedTuple):
     period: str
     timezone: str
     due_at: float
+    run_at: float
     previous_for: float | None
     state: str = State.WAITING.value
     span: str | None = None
@@ -67,9 +69,9 @@ def read_rows(where: str, params: Sequence[Any] = ()) -> list[Row]:
         # CROSS JOIN makes SQLite start from the tasks.
         cursor.execute(
             f"""SELECT t.scheduled_for, t.routine_id, t.number, r.name, r.folder, v.number, g.due_within, g.period,
-                       g.timezone, {due_at()}, t.previous_for, t.state, t.span, {ASKED_FOR}, t.flag, t.started_at,
-                       CASE WHEN NOT t.folded THEN t.completed_at END, t.folded OR FALSE, t.attempts, t.settled_by,
-                       t.message
+                       g.timezone, {due_at()}, t.run_at, t.previous_for, t.state, t.span, {ASKED_FOR}, t.flag,
+                       t.started_at, CASE WHEN NOT t.folded THEN t.completed_at END, t.folded OR FALSE, t.attempts,
+                       t.settled_by, t.message
                 FROM checklist_task t CROSS JOIN routines_routine r CROSS JOIN routines_routineversion g
                      CROSS JOIN routines_routineversion v
                 WHERE r.id = t.routine_id AND g.id = t.governed_by_id AND v.id = t.version_id AND {where}""",
@@ -89,19 +91,20 @@ def read_spans(routine_ids: Collection[int] | None, first: float, stop: float) -
     )
 
 
-def computed(question: Question) -> Iterable[tuple[Routine, Any, Iterator[Gap]]]:
+def computed(question: Question) -> Iterable[tuple[Routine, datetime, Iterator[Gap]]]:
     """The series of `computed_gaps` for a question."""
-    reach = Q(next_due_at__lte=question.end) | Q(planned_from__gt=question.start)
+    end = question.end if State.PLANNED in question.states else min(question.end, question.now)
+    reach = Q(next_due_at__lte=end) | Q(planned_from__gt=question.start)
     routines = Routine.objects.filter(reach, archived_at=None).order_by()
     if question.routine_ids is not None:
         routines = routines.filter(pk__in=question.routine_ids)
-    return computed_gaps(list(routines), question.start, question.end)
+    return computed_gaps(list(routines), question.start, end)
 
 
 def computed_row(routine: Routine, gap: Gap) -> Row:
     version, first = gap.version, gap.times.first
     policy = version.number, version.due_within, version.period, version.timezone
-    return Row(first, routine.pk, 0, routine.name, routine.folder, *policy, first, gap.previous)
+    return Row(first, routine.pk, 0, routine.name, routine.folder, *policy, first, first, gap.previous)
 
 
 def by_state(row: Row, times: Times, window_start: float, now: float) -> list[tuple[str, Times]]:

@@ -132,13 +132,13 @@ def tally(
         groups = _count_singles(question, edges, window_start, by_routine, timings)
         spans = rows.read_spans(question.routine_ids, edges[0], edges[-1])
         series = list(rows.computed(question))
-    for group in groups:
+    for group in (group for group in groups if group.state in question.states):
         _add_group(found[group.routine_id, group.stretch], group, timings)
     many = [(row, Times.loads(row.span or "")) for row in spans]
     many += [(rows.computed_row(each, gap), gap.times) for each, _, gaps in series for gap in join_gaps(gaps)]
     for row, all_times in many:
         for state, times in rows.by_state(row, all_times, window_start, now):
-            for stretch, part in _stretches(times, edges):
+            for stretch, part in _stretches(times, edges) if state in question.states else ():
                 _add_span(found[row.routine_id if by_routine else 0, stretch], row, state, part, now, timings)
     return found
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import count, islice
 
-from django.db.models import Q
+from django.db.models import Case, Q, When
 
 from checklist.models import Task
 from checklist.models.task import TaskQuerySet, in_states
@@ -44,11 +44,16 @@ def task_at(routine: Routine, task_id: str) -> Task | None:
     return task and _attach([task], {routine.pk: routine})[0]
 
 
+def unindexed(which: Q) -> Q:
+    """The same filter, hidden from the planner. SQLite takes any state for a rare one, and would use its index."""
+    return Q(Case(When(which, then=True), default=False)) if which else which
+
+
 def spans_across(
-    routine_ids: Collection[int] | None, instant: datetime, rows: TaskQuerySet | None = None
+    routine_ids: Collection[int] | None, instant: datetime, which: Q | None = None
 ) -> Iterator[Task]:
     """The spans that begin before `instant` and have not ended by then: what a filter on scheduled_for misses."""
-    spans = (Task.objects.all() if rows is None else rows).filter(span__isnull=False, last_for__gte=instant)
+    spans = Task.objects.filter(unindexed(which or Q()), span__isnull=False, last_for__gte=instant)
     ids = Routine.objects.values("pk") if routine_ids is None else routine_ids
     return (row for row in spans.filter(routine__in=ids) if row.scheduled_for < instant)
 
@@ -129,14 +134,15 @@ def list_tasks(
     if start and start.microsecond:
         start = start.replace(microsecond=0) + SECOND
     first = max(filter(None, (start, after and after[0])), default=None)
-    rows = Task.objects.filter(only or Q(), in_states(states, now) if states else Q())
+    which = (only or Q()) & (in_states(states, now) if states else Q())
+    rows = Task.objects.filter(unindexed(which) if State.SUCCEEDED in (states or ()) and not only else which)
     if routine_ids is not None:
         rows = rows.filter(routine__in=routine_ids)
     known: dict[int, Routine] = {}
 
     series: list[tuple[datetime, Iterator[Task]]] = []
     if first:
-        series += [(first, iter([row])) for row in spans_across(routine_ids, first, rows)]
+        series += [(first, iter([row])) for row in spans_across(routine_ids, first, which)]
     if only is None and (not states or State.WAITING in states or State.PLANNED in states):
         last = end if end or (states and State.PLANNED in states) else now
         lowest = first

@@ -1,11 +1,14 @@
 """The reports, as JSON in pages or as one CSV or xlsx file."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any, ClassVar
+from zoneinfo import ZoneInfo
 
 from django.http import HttpResponseBase
 from django.urls import path
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
@@ -15,16 +18,21 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from checklist.models import EventKind, Window
-from checklist.reports.question import LABELS, Question
+from checklist.reports.question import LABELS, SO_FAR, Question
+from checklist.reports.tally import tally
+from checklist.states import State
 from checklist.times import moment
 from routines.definition import zone_named
 from routines.models import Routine
+from routines.timeline import LATEST
 from scheddesk.api.fields import Several, TimeField
 from scheddesk.api.filters import Query, RoutineIds, WithRange, range_in, shared_zone
 from scheddesk.api.pagination import Pages
 from scheddesk.exports import files
 from scheddesk.exports.catalogue import REPORTS, Column, Kind, Report
 
+WITH_PLANNED = ("tasks", "summary")
+FURTHEST_PLANNED = timedelta(days=2 * 366)
 # As everywhere in the API, `routine` is an id.
 RENAMED = {"routine_id": "routine", "routine": "routine_name"}
 FIELDS: dict[Kind, Callable[..., serializers.Field]] = {
@@ -70,35 +78,48 @@ def _json(column: Column, value: Any) -> Any:
     return round(value, 3) if value and column.kind == Kind.SECONDS else value
 
 
+def _question(given: dict[str, Any], *, with_planned: bool) -> tuple[Question, ZoneInfo]:
+    now, zones = timezone.now(), given.get("routine") or {}
+    zone = zone_named(given["timezone"]) if "timezone" in given else shared_zone(zones.values())
+    start, end = range_in(zone, given)
+    ids = list(zones) or None
+    if "folder" in given:
+        in_folder = Routine.objects.filter(folder=given["folder"]).values_list("pk", flat=True)
+        ids = [pk for pk in in_folder if not zones or pk in zones]
+    states = given.get("state") or (tuple(LABELS) if end and with_planned else SO_FAR)
+    if with_planned and State.PLANNED in states and not (end and end <= now + FURTHEST_PLANNED):
+        problem = _(
+            "For planned tasks give a time up to 2 years ahead. For only those that were due, leave it out."
+        )
+        raise serializers.ValidationError({"to": [problem]})
+    start, end = start or Window.current(now).start, end or moment(LATEST - 1)
+    return Question(routine_ids=ids, start=start, end=end, now=now, states=states), zone
+
+
 class ReportView(GenericAPIView):
     renderer_classes = [JSONRenderer, Csv, Xlsx]
     slug: ClassVar[str]
     query: ClassVar[type[ReportQuery]]
 
     def get(self, request: Request) -> HttpResponseBase:
-        report, given, now = REPORTS[self.slug], self.query.of(request), timezone.now()
-        zones = given.get("routine") or {}
-        zone = zone_named(given["timezone"]) if "timezone" in given else shared_zone(zones.values())
-        start, end = range_in(zone, given)
-        ids = list(zones) or None
-        if "folder" in given:
-            in_folder = Routine.objects.filter(folder=given["folder"]).values_list("pk", flat=True)
-            ids = [pk for pk in in_folder if not zones or pk in zones]
-        question = Question(
-            routine_ids=ids,
-            start=start or Window.current(now).start,
-            end=end or now,
-            now=now,
-            states=given.get("state", ()),
-        )
+        report = REPORTS[self.slug]
+        question, zone = _question(self.query.of(request), with_planned=self.slug in WITH_PLANNED)
         name = files.file_name(self.slug, question, zone)
         if isinstance(request.accepted_renderer, Csv):
             return files.csv_download(name, report, question, zone)
         if isinstance(request.accepted_renderer, Xlsx):
+            if (
+                self.slug == "tasks"
+                and tally(question, by_routine=False)[0, 0].total > files.MOST_IN_A_WORKBOOK
+            ):
+                raise serializers.ValidationError({"format": [files.TOO_MANY]})
             return files.xlsx_download(name, [report], question, zone)
         pages = Pages()
         lines = pages.take(
-            request, lambda after, _: report.after(question, after), report.key, key_length=report.key_length
+            request,
+            lambda after, _count: report.after(question, after),
+            report.key,
+            key_length=report.key_length,
         )
         named = [(RENAMED.get(column.name, column.name), column) for column in report.columns]
         return pages.get_paginated_response(
@@ -122,7 +143,7 @@ def _view(slug: str, report: Report, line: type[serializers.Serializer]) -> Any:
     query = TaskReportQuery if any(column.kind == Kind.STATE for column in report.columns) else ReportQuery
     describe = extend_schema(
         operation_id=f"reports_{slug.replace('-', '_')}",
-        description=f"{report.about} `from` defaults to the window's start, and `to` to now.",
+        description=f"{report.about} `from` defaults to the window's start. Planned tasks come only with `to`.",
         parameters=[query],
         responses={
             (200, "application/json"): line(many=True),

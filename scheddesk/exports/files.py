@@ -14,15 +14,19 @@ from django.conf import settings
 from django.http import FileResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from checklist.models import EventKind
 from checklist.reports.question import LABELS, Question
+from routines.timeline import LATEST
 from scheddesk.exports.catalogue import Column, Kind, Report
 from scheddesk.modules import sheets
 
 CSV = "text/csv; charset=utf-8"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 REMEMBERED = 4096  # values in a column, since names and scheduled times repeat
+MOST_IN_A_WORKBOOK = 3_000_000  # tasks. A workbook is written whole before any of it is sent.
+TOO_MANY = gettext_lazy("A workbook can hold up to 3,000,000 tasks. Choose fewer days, or CSV.")
 
 Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
 
@@ -33,7 +37,8 @@ def percent(share: float) -> float:
 
 
 def file_name(name: str, question: Question, zone: tzinfo) -> str:
-    first, last = (time.astimezone(zone).date() for time in (question.start, question.end))
+    end = question.now if question.stop >= LATEST else question.end
+    first, last = (time.astimezone(zone).date() for time in (question.start, end))
     return f"scheddesk-{name}-{first}-to-{last}"
 
 

@@ -180,10 +180,12 @@
   const firstStop = () => grid.querySelector("tbody td.now") ?? grid.querySelector("tbody td");
   let focused = null;
   grid.addEventListener("focusin", ({ target }) => (focused = target.closest("tbody :is(td, th), thead th") ?? focused));
+  addEventListener("pointerdown", ({ target }) => grid.contains(target) || (focused = null));
   document.addEventListener("refreshed", ({ target }) => {
     if (!target.contains(grid)) return;
     draw();
-    makeTheStop(focused?.isConnected ? focused : firstStop());
+    const stop = makeTheStop(focused?.isConnected ? focused : firstStop());
+    if (focused?.isConnected && document.activeElement === document.body) stop.focus({ preventScroll: true });
   });
   makeTheStop(firstStop());
   const card = grid.parentElement;

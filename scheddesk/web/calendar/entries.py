@@ -2,14 +2,14 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from checklist.reports.lines import Line, each_task, moved_tasks
 from checklist.reports.question import OUTSIDE, Question
 from checklist.reports.tally import WORST_FIRST, tally
-from checklist.states import State
+from checklist.states import SETTLED, State
 from checklist.times import moment
 from routines.models import Routine
 
@@ -25,11 +25,8 @@ class Entry:
     routine: Routine
     state: str
     count: int = 1
+    everyday: bool = False  # its routine is on most of the days shown
     line: Line | None = None
-
-    @property
-    def at(self) -> datetime | None:
-        return self.line and moment(self.line.due_at)
 
     @property
     def moved_from(self) -> datetime | None:
@@ -68,25 +65,30 @@ def entries_by_day(
     for routine in routines:
         for day, entries in enumerate(days if routine.pk in frequent else ()):
             if (figures := counts[routine.pk, day]).total:
-                entries.append(Entry(routine=routine, state=figures.worst, count=figures.total))
-    return days
+                entries.append(Entry(routine=routine, state=worst(+figures.states), count=figures.total))
+    often = Counter(pk for entries in days for pk in {entry.routine.pk for entry in entries})
+    return [
+        [replace(each, everyday=2 * often[each.routine.pk] > len(days)) for each in entries]
+        for entries in days
+    ]
 
 
-def most_notable(days: list[list[Entry]], room: int) -> list[tuple[list[Entry], list[Entry]]]:
-    """For each day the entries that fit, and the rest. Failed and moved tasks come first, then rare routines."""
-    often = Counter(entry.routine.pk for entries in days for entry in entries)
+def most_notable(entries: list[Entry], room: int) -> tuple[list[Entry], list[Entry]]:
+    """Those of a day that fit, and the rest. Failed and moved tasks come first, then rare routines."""
 
-    def dullness(entry: Entry) -> tuple[bool, bool, bool, int]:
-        return entry.state != State.FAILED, not entry.moved_from, not entry.line, often[entry.routine.pk]
-
-    split = []
-    for entries in days:
-        kept = set(sorted(entries, key=dullness)[: room - 1] if len(entries) > room else entries)
-        split.append(
-            ([each for each in entries if each in kept], [each for each in entries if each not in kept])
+    def dullness(entry: Entry) -> tuple[bool, ...]:
+        return (
+            entry.state != State.FAILED,
+            not entry.moved_from,
+            entry.everyday,
+            entry.state in (*SETTLED, State.PLANNED),
         )
-    return split
+
+    kept = set(sorted(entries, key=dullness)[: room - 1] if len(entries) > room else entries)
+    return [each for each in entries if each in kept], [each for each in entries if each not in kept]
 
 
-def worst(entries: Sequence[Entry]) -> str:
-    return min((entry.state for entry in entries), key=WORST_FIRST.index)
+def worst(states: Collection[str]) -> str:
+    """Tasks that are still to come do not hide under a tick."""
+    state = min(states, key=WORST_FIRST.index)
+    return State.PLANNED if state in SETTLED and State.PLANNED in states else state

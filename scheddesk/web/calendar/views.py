@@ -5,9 +5,7 @@ from django import forms
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -17,7 +15,7 @@ from routines.models import Calendar, Routine
 from routines.schedule import WorkingDays
 from routines.schedule.names import WEEKDAY_NAMES
 from scheddesk.accounts.roles import Role, has_role
-from scheddesk.web import tags, words
+from scheddesk.web.calendar.chips import chip
 from scheddesk.web.calendar.entries import Entry, entries_by_day, most_notable, worst
 from scheddesk.web.checklist.grid import LEGEND
 from scheddesk.web.reports.days import DAY, DAYS, Days, Stretch, edges_of, monday, month_start
@@ -58,64 +56,16 @@ def _chosen_calendar(calendars: list[Calendar], pk: int | None) -> Calendar | No
     return next((calendar for calendar in calendars if calendar.pk == pk), None)
 
 
-def _chip(entry: Entry, stretch: Stretch, may_move: bool) -> str:
-    """Drawn here, because a template takes too long over a week's hundreds."""
-    routine, state, line = entry.routine, entry.state, entry.line
-    label = f"{routine.name}: {tags.state_label(state)}"
-    if not line or not entry.at:
-        address = f"{reverse('checklist-tasks')}?scope={routine.pk}:{stretch.start}:{stretch.stop - 1}"
-        return format_html(
-            '<li class="chip chip-many state-{0}">'
-            '<a href="{1}" hx-get="{1}" hx-target="#dialog" draggable="false" title="{2}">{3}'
-            '<span class="chip-time">{4}</span><span class="chip-name">{5}</span></a></li>',
-            *(state, address, label, _icon(state)),
-            f"{entry.count:,}×",
-            routine.name,
-        )
-    clock, note, move = words.clock(entry.at), "", ""
-    label = f"{clock} {label}"
-    if entry.moved_from:
-        moved = _("Moved from %s") % words.day(entry.moved_from, timezone.now())
-        note, label = format_html('<span class="chip-note">{}</span>', moved), f"{label}. {moved}"
-    if may_move and entry.is_movable:
-        move = format_html(
-            '<button type="button" class="chip-move" data-scope="{0}:{1}" data-clock="{2}"'
-            ' aria-label="{3}" title="{3}">{4}</button>',
-            *(routine.pk, line.task, clock),
-            _("Move %(name)s") % {"name": routine.name},
-            tags.icon("arrows-move"),
-        )
-    return format_html(
-        '<li class="chip state-{}{}" draggable="{}"><a href="{}" draggable="false" title="{}">{}'
-        '<span class="chip-time">{}</span><span class="chip-name">{}</span>{}</a>{}</li>',
-        *(
-            state,
-            note and " chip-moved",
-            "true" if move else "false",
-            reverse("task", args=[routine.pk, line.task]),
-            label,
-        ),
-        *(_icon(state), clock, routine.name, note, move),
-    )
-
-
-def _icon(state: str) -> str:
-    return format_html(
-        '<i class="bi bi-{}" role="img" aria-label="{}"></i>', tags.ICONS[state], tags.state_label(state)
-    )
-
-
-def _day(
-    stretch: Stretch, shown: list[Entry], rest: list[Entry], working: WorkingDays, may_move: bool
-) -> Day:
+def _day(stretch: Stretch, entries: list[Entry], view: str, working: WorkingDays, may_move: bool) -> Day:
+    shown, rest = most_notable(entries, LINES_IN_A_DAY[view])
     why = working.why_off(stretch.local.date())
     return Day(
         date=stretch.local.date(),
         is_off=why is not None,
         holiday="" if why is None or why in WEEKDAY_NAMES else _("Day off") if why == "a day off" else why,
-        chips=mark_safe("".join(_chip(entry, stretch, may_move) for entry in shown)),
+        chips=mark_safe("".join(chip(entry, stretch, may_move) for entry in shown)),
         more=sum(entry.count for entry in rest),
-        more_state=worst(rest) if rest else "",
+        more_state=worst({entry.state for entry in rest}) if rest else "",
     )
 
 
@@ -128,9 +78,7 @@ def page(request: HttpRequest) -> HttpResponse:
     question = form.question(days, now)
     routines = form.page_of_routines(question)
     stretches = days.stretches(DAYS)
-    entries = most_notable(
-        entries_by_day(question, list(routines), edges_of(stretches)), LINES_IN_A_DAY[view]
-    )
+    by_day = entries_by_day(question, list(routines), edges_of(stretches))
     calendars = list(Calendar.objects.all())
     calendar = _chosen_calendar(calendars, form.value("calendar"))
     working, may_move = (
@@ -152,8 +100,8 @@ def page(request: HttpRequest) -> HttpResponse:
         "calendars": calendars,
         "calendar": calendar,
         "days": [
-            _day(stretch, *split, working, may_move)
-            for stretch, split in zip(stretches, entries, strict=True)
+            _day(stretch, entries, view, working, may_move)
+            for stretch, entries in zip(stretches, by_day, strict=True)
         ],
     }
     return render(request, "scheddesk/calendar/calendar.html", context)

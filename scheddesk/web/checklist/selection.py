@@ -31,6 +31,7 @@ from scheddesk.web.routines.wording import Wording
 from scheddesk.web.tasks.scopes import decode
 
 MOST_ROUTINES = MOST_EDGES = 100  # well above what a grid has
+LONGEST = 400 * 24 * 3600
 TASKS_IN_A_DIALOG = 25
 MOST_CHANGES_NAMED = 3
 
@@ -52,7 +53,11 @@ class Selected:
         )
         if not scopes or len(ranges) < len(scopes) or any(start > end for _scope, start, end in ranges):
             raise BadRequest("Give ranges, each with a start and an end.")
-        if len(ids) > MOST_ROUTINES or len(self.edges) > MOST_EDGES:
+        if (
+            len(ids) > MOST_ROUTINES
+            or len(self.edges) > MOST_EDGES
+            or self.edges[-1] - self.edges[0] > LONGEST
+        ):
             raise BadRequest("That is more than a grid holds.")
         self.start, self.end = min(each[1] for each in ranges), max(each[2] for each in ranges)
         self.question = Question(routine_ids=ids, start=self.start, end=self.end, now=now)

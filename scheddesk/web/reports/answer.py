@@ -1,6 +1,7 @@
 """Whether everything was done, and when: in a sentence, in figures and in two charts."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -23,12 +24,12 @@ MOST_MONTH_BARS = 60
 MOST_LABELS = 8
 
 
-def counts_in_words(figures: Tally, leaving_out: tuple[str, ...] = ()) -> str:
+def counts_in_words(figures: Tally, states: Sequence[str] = WORST_FIRST) -> str:
     """Such as "1 failed, 10 succeeded"."""
     return ", ".join(
         f"{figures.states[state]:,} {str(LABELS[state]).lower()}"
-        for state in WORST_FIRST
-        if figures.states.get(state) and state not in leaving_out
+        for state in states
+        if figures.states.get(state)
     )
 
 
@@ -68,8 +69,8 @@ class Answer:
             text = _("Nothing was due %(when)s.")
         elif not left:
             text = ngettext(
-                "Yes. The one task due %(when)s was done.",
-                "Yes. All %(due)s tasks due %(when)s were done.",
+                "Yes: the one task due %(when)s was done.",
+                "Yes: all %(due)s tasks due %(when)s were done.",
                 whole.due,
             )
         elif not whole.holes and not whole.of(OUTSIDE):
@@ -80,21 +81,26 @@ class Answer:
             )
         else:
             text = ngettext(
-                "No. %(left)s of the %(due)s tasks due %(when)s is not done.",
-                "No. %(left)s of the %(due)s tasks due %(when)s are not done.",
+                "No: %(left)s of the %(due)s tasks due %(when)s is not done.",
+                "No: %(left)s of the %(due)s tasks due %(when)s are not done.",
                 left,
             )
         if whole.due == left == 1:
-            text = _("No. The one task due %(when)s is not done.")
+            text = _("No: the one task due %(when)s is not done.")
         return text % {"when": self.days.phrase, "due": f"{whole.due:,}", "left": f"{left:,}"}
 
     @property
     def details(self) -> str:
         whole, said = self.whole, []
         if whole.done < whole.due:
-            said.append(_("Not done: %s.") % counts_in_words(whole, (*DONE, State.PLANNED)))
+            said.append(
+                _("Not done: %s.")
+                % counts_in_words(whole, [state for state in WORST_FIRST if state not in DONE])
+            )
+        if whole.of(State.MARKED_DONE, State.NOT_NEEDED):
+            said.append(_("Done: %s.") % counts_in_words(whole, DONE))
         if whole.last_done:
-            said.append(_("The last one was done on %s.") % words.when(moment(whole.last_done), self.now))
+            said.append(_("The last was done on %s.") % words.when(moment(whole.last_done), self.now))
         if whole.late:
             said.append(ngettext("%s was late.", "%s were late.", whole.late) % f"{whole.late:,}")
         elif whole.on_time:

@@ -2,15 +2,17 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from checklist.models import Task
-from checklist.reports.question import Question
+from checklist.reports.question import SO_FAR, Question
 from routines.models import Routine
 from scheddesk.exports import files
 from scheddesk.exports.catalogue import REPORTS
@@ -39,9 +41,8 @@ class ReportFilter(RangeFilter, RoutineFilter):
         return Days(first, last or max(first, today)) if first else last_days(last or today)
 
     def so_far(self, now: datetime) -> Question:
-        """The range up to now: a report is about what was due."""
-        question = self.question(self.days, now)
-        return replace(question, end=min(question.end, now))
+        """A report is about what was due, so it leaves out planned tasks."""
+        return replace(self.question(self.days, now), states=SO_FAR)
 
     def subject(self) -> str:
         routine = Routine.objects.filter(pk=self.value("routine")).first() if self.value("routine") else None
@@ -137,6 +138,9 @@ def workbook(request: HttpRequest) -> HttpResponseBase:
     form, now, zone = _checked(request), timezone.now(), timezone.get_current_timezone()
     question = form.so_far(now)
     told = Answer(question, form.days)
+    if told.whole.total > files.MOST_IN_A_WORKBOOK:
+        messages.error(request, files.TOO_MANY)
+        return redirect(f"{reverse('reports')}?{request.GET.urlencode()}")
     about = [
         told.sentence,
         told.details,

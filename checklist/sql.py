@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
 T = TypeVar("T")
+M = TypeVar("M", bound=models.Model)
 
 
 def batches(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:
@@ -53,6 +54,24 @@ def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> list[in
     return ids
 
 
+def one(model: type[M], column: str, value: object) -> M | None:
+    """The object with this value in a unique column, as `filter().first()` would give it but faster."""
+    found = model._default_manager.raw(f"SELECT * FROM {model._meta.db_table} WHERE {column} = %s", [value])
+    return next(iter(found), None)
+
+
+def add(thing: models.Model) -> None:
+    """Save a new object, as its `save` would but several times faster."""
+    database = connections[DEFAULT_DB_ALIAS]
+    row = {
+        field.attname: field.get_db_prep_save(getattr(thing, field.attname), database)
+        for field in thing._meta.fields
+        if not field.primary_key
+    }
+    [thing.pk] = insert(type(thing), [row])
+    thing._state.adding, thing._state.db = False, DEFAULT_DB_ALIAS
+
+
 def _run(statement: str, params: Sequence[Any], *, each: bool = False) -> tuple[Any, list[Any]]:
     """On the driver's own cursor: the wrappers around Django's cost more than most of these statements."""
     database = connections[DEFAULT_DB_ALIAS]
@@ -69,7 +88,7 @@ def _run(statement: str, params: Sequence[Any], *, each: bool = False) -> tuple[
 
 @lru_cache(maxsize=512)
 def _with_question_marks(statement: str) -> str:
-    return statement.replace("%s", "?").replace("%%", "%")
+    return "%".join(part.replace("%s", "?") for part in statement.split("%%"))
 
 
 @cache

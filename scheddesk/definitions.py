@@ -21,6 +21,7 @@ from routines.chains import Step
 from routines.dispatch import registry
 from routines.dispatch.placeholders import secrets_in
 from routines.models import Calendar, Chain, Command, Lock, Pool, Routine, RoutineVersion
+from scheddesk.hotfolder.removal import file_of
 from scheddesk.modules.encryption import Unreadable
 from scheddesk.modules.models import Endpoint, Secret
 
@@ -32,6 +33,8 @@ def save_definition(thing: Any, *, by: str | None) -> None:
     with writing() as now:
         before = type(thing).objects.get(pk=thing.pk) if thing.pk else None
         if before and before.name != thing.name:
+            if file := file_of(before):
+                raise WrongStateError(_("Its name is that of its file, %s. Rename the file instead.") % file)
             _refuse_in_use(before, _("It cannot be renamed while it is used by %s."), now)
         thing.full_clean()
         if message := _describe(before, thing):

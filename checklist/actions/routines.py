@@ -41,12 +41,12 @@ def create_routine(
     allow_missing: bool = False,
     confirm: bool = False,
     dry_run: bool = False,
-    anchor: datetime | None = None,
     now: datetime | None = None,
+    **drafting: Any,
 ) -> Created:
-    """`fields` are those of routines.definition.FIELDS."""
+    """`fields` are those of routines.definition.FIELDS, and `drafting` further options of draft_version."""
     with writing(now) as now:
-        version = draft_version(fields, None, now, note=note, allow_missing=allow_missing, anchor=anchor)
+        version = draft_version(fields, None, now, note=note, allow_missing=allow_missing, **drafting)
         window_start = stored_window(now).start
         timeline = Timeline([version])
         routine = unsaved_routine(timeline, window_start, now, paused=paused)

@@ -11,6 +11,7 @@ from django.db import OperationalError, connection, models, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from checklist import sql
 from checklist.models import Event, EventKind, Task
 from routines.models import Routine
 
@@ -58,7 +59,7 @@ def log(
     task: Task | None = None,
     details: dict[str, Any] | None = None,
 ) -> Event:
-    return Event.objects.create(
+    event = Event(
         at=now,
         kind=kind,
         actor=by,
@@ -68,6 +69,8 @@ def log(
         message=storable(message),
         details=details,
     )
+    sql.add(event)
+    return event
 
 
 def removing(thing: models.Model, by: str | None) -> None:

@@ -1,9 +1,10 @@
-from datetime import datetime
+from datetime import UTC, datetime
 
 from django.conf import settings
-from django.db import models
+from django.db import DEFAULT_DB_ALIAS, models
 from django.db.models import Q
 
+from checklist import sql
 from routines.models.fields import InstantField
 
 
@@ -21,4 +22,8 @@ class Window(models.Model):
     @classmethod
     def current(cls, now: datetime) -> "Window":
         """The stored window or, before the first start-up, the one that would begin now."""
-        return cls.objects.first() or cls(id=1, start=(settings.WINDOW_START or now).replace(microsecond=0))
+        for row in sql.select("SELECT id, start FROM checklist_window"):  # nearly every action asks
+            return cls.from_db(
+                DEFAULT_DB_ALIAS, row._fields, [row.id, datetime.fromtimestamp(row.start, UTC)]
+            )
+        return cls(id=1, start=(settings.WINDOW_START or now).replace(microsecond=0))

@@ -1,14 +1,14 @@
 """Locks and pools. Routines and steps name them, and wait for one that does not exist."""
 
 from datetime import datetime
-from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from routines.models.calendar import Calendar
-from routines.schedule import Schedule, WorkingDays
+from routines.models.routine import shared_schedule
+from routines.schedule import WorkingDays
 
 
 class Limit(models.Model):
@@ -28,12 +28,8 @@ class Limit(models.Model):
             return True
         days = self.calendar.as_working_days() if self.calendar else WorkingDays()
         second = int(now.timestamp())
-        return any(_schedule(self.hours, self.timezone, days).ranges(second, second + 1))
-
-
-@lru_cache(maxsize=1000)
-def _schedule(text: str, timezone: str, days: WorkingDays) -> Schedule:
-    return Schedule(text, zone=ZoneInfo(timezone), anchor=0, working_days=days)
+        schedule = shared_schedule(self.hours, zone=ZoneInfo(self.timezone), anchor=0, working_days=days)
+        return any(schedule.ranges(second, second + 1))
 
 
 class Lock(Limit):

@@ -1,4 +1,5 @@
 import secrets
+from functools import lru_cache
 from typing import Self
 from zoneinfo import ZoneInfo
 
@@ -12,6 +13,10 @@ from routines.models.fields import InstantField
 from routines.schedule import Schedule, WorkingDays
 
 YEAR = 366 * 24 * 3600
+
+
+# A new version is read when it is checked and again when it is planned, and many routines have the same rule.
+shared_schedule = lru_cache(maxsize=256)(Schedule)
 
 
 class CatchUp(models.TextChoices):
@@ -202,7 +207,7 @@ class RoutineVersion(models.Model):
 
     def read_schedule(self, working_days: WorkingDays | None = None) -> Schedule:
         """Its schedule, under its own calendar unless given other working days."""
-        return Schedule(
+        return shared_schedule(
             self.schedule,
             zone=self.zone,
             anchor=int(self.anchor.timestamp()),

@@ -21,6 +21,8 @@ from routines.schedule.spans import count_union, join, union
 from routines.schedule.working_days import WorkingDays
 
 LONGEST_TEXT = 2000
+MOST_LISTED_DATES = 1000  # these do not count towards it
+_LISTED_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}, ")
 # One RRULE can take a tenth of a second to work out.
 _MOST_RRULES = 12
 _DAY_OFF_CHOICES = ("run", "skip", "before", "after")
@@ -129,7 +131,7 @@ class Schedule:
 
 
 def _lines(text: str) -> list[str]:
-    if len(text) > LONGEST_TEXT:
+    if len(text) > LONGEST_TEXT and len(_LISTED_DATE.sub("", text, MOST_LISTED_DATES)) > LONGEST_TEXT:
         raise ScheduleError(f"The schedule is too long: {len(text):,} characters, and the limit is 2,000.")
     # A lone surrogate could not be shown in the message that refuses it.
     text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode()).translate(_INVISIBLE)

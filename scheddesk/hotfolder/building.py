@@ -2,13 +2,16 @@
 
 import hashlib
 import posixpath
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 from typing import Any
 
+from django import forms
 from django.conf import settings
-from django.db import models
 
+from checklist import sql
 from checklist.actions.adhocs import run_now
 from checklist.actions.calendars import save_calendar
 from checklist.actions.pause import pause
@@ -18,6 +21,7 @@ from checklist.states import State
 from routines.chain_checks import shape_problems
 from routines.chains import CHAIN_MODULE
 from routines.definition import FIELDS, check_parameters
+from routines.dispatch import registry
 from routines.models import Calendar, Chain, Command, Lock, Pool, Routine, RoutineVersion
 from routines.schedule import WEEKDAY_CODES
 from scheddesk.hotfolder.catalogue import Catalogue
@@ -39,6 +43,8 @@ from scheddesk.hotfolder.module import JobModule
 from scheddesk.hotfolder.removal import BY, retire_routine
 from scheddesk.hotfolder.steps import job_locks, job_parameters, steps_of
 from scheddesk.hotfolder.variables import ORDER_ID
+from scheddesk.modules.chain import ValuesField
+from scheddesk.modules.choosing import ChoosingModule
 
 NO_LIMIT = 1_000_000
 LONGEST_TITLE = 500
@@ -48,12 +54,20 @@ class NotYetError(Exception):
     """It cannot be built until something that it uses is there."""
 
 
+class _OwnParameters(forms.Form):
+    """Those of a job's or an order's routine. They are checked here already, which spares the modules' queries."""
+
+    command, chain, first_step, last_step = (forms.CharField(required=False) for _ in range(4))
+    values, retry_delays = (ValuesField(required=False) for _ in range(2))
+
+
 @dataclass(kw_only=True)
 class Builder:
     row: LiveFile
     catalogue: Catalogue
     now: datetime
     loading: bool  # the file itself is new or changed, and not only one that it uses
+    known_forms: dict[tuple[str, str], type[forms.Form]]  # by module and choice, good for one transaction
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -76,18 +90,21 @@ class Builder:
                 self._routine_file(definition)
 
     def _save(self, model: Any, name: str, **fields: Any) -> None:
-        thing: models.Model | None = next(iter(model.objects.filter(name=name)), None)
-        if thing and not self.row.digest:
+        found = _id_of(model, name)
+        if found and not self.row.digest:
             kind = model._meta.verbose_name
             raise FileError(
                 f"There is already a {kind} named “{name}” that is not from this file. Rename one of them."
             )
-        thing = thing or model(name=name)
+        thing = model.objects.get(pk=found) if found else model(name=name)
         for key, value in fields.items():
             setattr(thing, key, value)
         if isinstance(thing, Command):
             thing.clean()
-        thing.save()
+        if found:
+            thing.save()
+        else:
+            sql.add(thing)
 
     def _job(self, job: Job) -> None:
         timing = self._timing(job.run_time, order_driven=job.order_driven)
@@ -134,12 +151,16 @@ class Builder:
         )
 
     def _order(self, order: Order) -> None:
-        if not Chain.objects.filter(name=order.chain).exists():
+        if not _id_of(Chain, order.chain):
             raise NotYetError
         chain = self.catalogue.get(Kind.JOB_CHAIN, order.chain)
         last_step = "" if chain and order.end_state in chain.ends else order.end_state
+        if chain:
+            states = [node.state for node in chain.nodes]
+        else:  # a person made it
+            states = [step["name"] for step in Chain.objects.get(name=order.chain).steps]
         for state in (order.state, last_step):
-            if state and chain and state not in (node.state for node in chain.nodes):
+            if state and state not in states:
                 raise FileError(
                     f"The job chain “{order.chain}” has no node with the state “{state}” and a job."
                 )
@@ -165,19 +186,30 @@ class Builder:
         self._timed_routine(fields, timing, calendar, order.title)
 
     def _routine_file(self, file: RoutineFile) -> None:
-        from scheddesk.hotfolder.toml_fields import checked_fields
-
-        fields, note, anchor = checked_fields(file)
+        counts_from = {"counts_from": file.counts_from} if file.counts_from else {}
+        fields = _file_fields().checked({**file.fields, **counts_from})
+        note, anchor = fields.pop("note", ""), fields.pop("counts_from", None)
+        form = self._parameter_form(fields["module"], fields.get("parameters"))
         if self.row.routine_id:
             # What the file no longer says goes back to its default.
-            module = check_parameters(fields["module"], fields.get("parameters", {}))
+            module = check_parameters(fields["module"], fields.get("parameters", {}), form)
             usual = RoutineVersion(safe_to_repeat=module.safe_to_repeat)
             fields = {name: getattr(usual, name) for name in FIELDS} | fields
         if file.paused:
             self.notes.append(
                 "paused = true holds only when the routine is made. Then people pause and resume it."
             )
-        self._routine(fields, note, paused=file.paused, anchor=anchor)
+        self._routine(fields, note, paused=file.paused, anchor=anchor, parameter_form=form)
+
+    def _parameter_form(self, name: str, parameters: Any) -> type[forms.Form] | None:
+        with suppress(registry.UnknownModuleError):
+            module = registry.find(name)
+            if isinstance(module, ChoosingModule) and isinstance(parameters, dict):
+                key = (name, repr(parameters.get(module.chooser)))
+                if key not in self.known_forms:
+                    self.known_forms[key] = module.parameter_form(parameters)
+                return self.known_forms[key]
+        return None
 
     def _timing(self, run_time: RunTime, *, order_driven: bool = False) -> Timing | None:
         if (resolved := self.catalogue.resolved(run_time)) is None:
@@ -214,7 +246,7 @@ class Builder:
             "time_dependent": False,
             "retry_delay": 0,
         }
-        routine = self._routine(fields | own, title)
+        routine = self._routine(fields | own, title, parameter_form=_OwnParameters)
         if existed:
             apply_to_unstarted_tasks(routine)
         if timing and timing.once and self.loading and not routine.paused:
@@ -228,6 +260,10 @@ class Builder:
         note = f"From {self.row.path}. {title[:LONGEST_TITLE]}".strip()
         routine = Routine.objects.get(pk=self.row.routine_id) if self.row.routine_id else None
         if routine is None:
+            taken = sql.select(
+                "SELECT name FROM routines_routine WHERE name = %s AND archived_at IS NULL", [self.name]
+            )
+            if_new["taken_names"] = [row.name for row in taken]
             try:
                 routine = create_routine(
                     fields, by=BY, note=note, allow_missing=True, now=self.now, **if_new
@@ -246,6 +282,20 @@ class Builder:
         return edit_routine(
             routine, fields, by=BY, note=note if self.loading else "", allow_missing=True, now=self.now
         )
+
+
+@cache
+def _file_fields() -> Any:
+    """Only a folder with a `.routine.toml` loads the REST framework."""
+    from scheddesk.imports.routine_fields import FileFields
+
+    return FileFields()
+
+
+def _id_of(model: Any, name: str) -> int | None:
+    """In plain SQL, like the inserts: through the ORM, thousands of files take twice as long to load."""
+    rows = sql.select(f"SELECT id FROM {model._meta.db_table} WHERE name = %s", [name])
+    return rows[0].id if rows else None
 
 
 def _hours(timing: Timing, calendar: Calendar | None) -> dict[str, Any]:

@@ -67,7 +67,7 @@ class Showing:
         for kind, name in list(used):
             if kind == Kind.JOB_CHAIN:
                 used += [(kind, inner) for inner in sorted(self.catalogue.inner_chains(name))]
-        if isinstance(definition, RoutineFile):
+        if isinstance(definition, RoutineFile) and definition.fields.keys() & {"locks", "pool"}:
             routine = Routine.objects.filter(live_file__path=path).values_list(
                 "latest__locks", "latest__pool"
             )

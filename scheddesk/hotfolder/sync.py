@@ -9,7 +9,9 @@ from pathlib import Path
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import InterfaceError, OperationalError, transaction
+from django.forms import Form
 
+from checklist import sql
 from checklist.actions.writing import log, storable, writing
 from checklist.errors import WrongStateError
 from checklist.models import EventKind
@@ -28,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 # A file that is gone or broken for less than this is being saved.
 GRACE_SECONDS = 0.4
-TRANSACTION_SECONDS = 0.04
+TRANSACTION_SECONDS = 0.06
 BREATHER_SECONDS = 0.003
 _ORDER = {kind: number for number, kind in enumerate(Kind)}
 
@@ -49,6 +51,7 @@ class Sync:
         ] = {}  # files that are replaced or removed once their work has ended
         self._troubles: dict[str, tuple[str, float]] = {}
         self._errors: dict[str, str] = {}
+        self._forms: dict[tuple[str, str], type[Form]] = {}
 
     def is_due(self) -> bool:
         """Whether a pass has something to do although the folder has not changed."""
@@ -118,6 +121,7 @@ class Sync:
         path = next(coming, None)
         while path is not None and not self.stopped():
             with writing() as now:
+                self._forms = {}
                 until, freed = time.monotonic() + TRANSACTION_SECONDS, False
                 while True:
                     freed |= act(path, now)
@@ -183,7 +187,9 @@ class Sync:
         return True
 
     def _build_objects(self, row: LiveFile, reading: Reading, loading: bool, now: datetime) -> None:
-        builder = Builder(row=row, catalogue=self.catalogue, now=now, loading=loading)
+        builder = Builder(
+            row=row, catalogue=self.catalogue, now=now, loading=loading, known_forms=self._forms
+        )
         try:
             self.catalogue.check(row.path)
             builder.build(reading.definition)
@@ -209,7 +215,10 @@ class Sync:
         row.sources, row.digest = dict(reading.sources), reading.digest
         row.fingerprint = self.catalogue.fingerprint(row.path, reading)
         row.notes = [storable(note) for note in (*reading.notes, *builder.notes)]
-        row.save()
+        if row.pk:
+            row.save()
+        else:
+            sql.add(row)
 
     def _drain(self, row: LiveFile, state: FileState) -> None:
         self.draining[row.path] = state

@@ -226,6 +226,7 @@ def test_ends(text, times):
         ("manual\ndaily", "manual"),
         (" \n", "empty"),
         ("daily " + "at 9 " * 400, "2,000"),
+        pytest.param("on " + "2027-03-01, " * 1200 + "at 9:00", "2,000", id="too many dates"),
     ],
     ids=lambda text: text[:50],
 )

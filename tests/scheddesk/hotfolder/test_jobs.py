@@ -192,7 +192,7 @@ def test_a_job_that_is_not_enabled_runs_neither_by_itself_nor_for_orders(live, o
 
 
 def test_a_period_without_starts_is_the_time_in_which_running_is_allowed(live, office):
-    hours = '<run_time once="{}"><period begin="{}:00" end="10:00"/><holidays><holiday date="2027-03-01"/></holidays></run_time>'
+    hours = '<run_time once="{}"><period begin="{}:00" end="10:00"/><holiday date="2027-03-01"/></run_time>'
     live.put(
         {
             "own.job.xml": job(hours.format("yes", 7)),

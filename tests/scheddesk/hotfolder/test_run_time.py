@@ -57,27 +57,45 @@ def off(when):
 @pytest.mark.parametrize(
     ("inside", "expected"),
     [
-        ('<period single_start="9:00:30"/><period single_start="24:00"/>', "03-01 09:00:30 | 03-02 00:00 | 03-02 09:00:30"),
+        (
+            '<period single_start="9:00:30"/><period single_start="24:00"/>',
+            "03-01 09:00:30 | 03-02 00:00 | 03-02 09:00:30",
+        ),
         ('<period repeat="3600"/>', "03-01 01:00 | 03-01 02:00 | 03-01 03:00"),
         ('<period absolute_repeat="5" begin="9:00"/>', "03-01 09:00 | 03-01 09:00:05 | 03-01 09:00:10"),
-        ('<period absolute_repeat="00:05" begin="9:00" end="9:10"/>', "03-01 09:00 | 03-01 09:05 | 03-02 09:00"),
+        (
+            '<period absolute_repeat="00:05" begin="9:00" end="9:10"/>',
+            "03-01 09:00 | 03-01 09:05 | 03-02 09:00",
+        ),
         ('<period absolute_repeat="13:00" begin="1:00"/>', "03-01 01:00 | 03-01 14:00 | 03-02 01:00"),
         ('<period begin="9:00" end="17:00"/>', ""),
         (days("weekdays", "0 1"), "03-01 09:00 | 03-07 09:00 | 03-08 09:00"),
         (days("weekdays", "7 Mittwoch fri"), "03-03 09:00 | 03-05 09:00 | 03-07 09:00"),
         (days("monthdays", "31"), "03-31 09:00 | 05-31 09:00 | 07-31 09:00"),
         (days("ultimos", "0 2"), "03-29 09:00 | 03-31 09:00 | 04-28 09:00"),
-        (f'<monthdays><weekday day="friday" which="-1">{NINE}</weekday></monthdays>', "03-26 09:00 | 04-30 09:00 | 05-28 09:00"),
-        (f'<date date="2027-04-02">{NINE}</date><at at="2027-03-09 18:30"/><at at="2001-01-01 1:00"/>', "03-09 18:30 | 04-02 09:00"),
-        (NINE + days("weekdays", "2", "") + days("weekdays", "3", '<period single_start="7:00"/>'), "03-02 09:00 | 03-03 07:00 | 03-09 09:00"),
-        (days("monthdays", "2") + f'<month month="april">{days("ultimos", "0")}</month>', "03-02 09:00 | 04-30 09:00 | 05-02 09:00"),
+        (
+            f'<monthdays><weekday day="friday" which="-1">{NINE}</weekday></monthdays>',
+            "03-26 09:00 | 04-30 09:00 | 05-28 09:00",
+        ),
+        (
+            f'<date date="2027-04-02">{NINE}</date><at at="2027-03-09 18:30"/><at at="2001-01-01 1:00"/>',
+            "03-09 18:30 | 04-02 09:00",
+        ),
+        (
+            NINE + days("weekdays", "2", "") + days("weekdays", "3", '<period single_start="7:00"/>'),
+            "03-02 09:00 | 03-03 07:00 | 03-09 09:00",
+        ),
+        (
+            days("monthdays", "2") + f'<month month="april">{days("ultimos", "0")}</month>',
+            "03-02 09:00 | 04-30 09:00 | 05-02 09:00",
+        ),
         (f'<month month="Mai 6">{NINE}</month>', "05-01 09:00 | 05-02 09:00 | 05-03 09:00"),
         (off("suppress"), "04-06 09:00 | 05-06 09:00 | 07-06 09:00"),
         (off("ignore_holiday"), "03-06 09:00 | 04-06 09:00 | 05-06 09:00"),
         (off("previous_non_holiday"), "03-04 09:00 | 04-06 09:00 | 05-06 09:00"),
         (off("next_non_holiday"), "03-08 09:00 | 04-06 09:00 | 05-06 09:00"),
     ],
-)  # fmt: skip
+)
 def test_times(inside, expected):
     assert times(named(inside)) == expected
 

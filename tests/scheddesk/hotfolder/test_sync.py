@@ -134,6 +134,15 @@ def test_toml_takes_the_apis_fields(live):
     assert (live["sub/a.routine.toml"].state, errors_logged()) == ("active", [])
 
 
+def test_toml_that_names_a_command_loads_when_the_command_comes(live):
+    content = 'schedule = "every 2 days at 6:00"\nmodule = "command"\nparameters = {command = "a"}\n'
+    live.put({"r.routine.toml": content + "paused = true\ncounts_from = 2027-02-28T00:00:00Z"})
+    assert "no command named “a”" in live["r.routine.toml"].error
+    live.put({"a.job.xml": job()})
+    routine = live["r.routine.toml"].routine
+    assert (routine.paused, short(routine.next_due_at)) == (True, "03-02 06:00")
+
+
 @pytest.mark.parametrize(
     ("content", "error"),
     [
@@ -179,7 +188,9 @@ def test_nothing_is_removed_if_the_file_cannot_be_renamed(live, admin_api):
 )
 def test_deleting_a_definition_renames_its_file(live, admin_api, kind, model, path, content):
     live.put({path: content})
-    assert admin_api.delete(f"/api/v1/{kind}/{model.objects.get().pk}/").status_code == 204
+    address = f"/api/v1/{kind}/{model.objects.get().pk}/"
+    assert admin_api.patch(address, {"name": "other"}).status_code == 409
+    assert admin_api.delete(address).status_code == 204
     live.put()
     assert ([file.name for file in live.root.iterdir()], live.states) == ([f"{path}-REMOVED"], {})
 

@@ -45,7 +45,7 @@ ONLY_WHEN = re.compile(
 )
 CRONS_OWN = ("RANDOM_DELAY", "MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING", "START_HOURS_RANGE")
 LONGEST_LINE = 20_000
-MOST_SETTINGS = 200
+LARGEST_ENVIRONMENT = 32_000  # characters, which every later job's command holds
 NAME_LENGTH = 100
 
 
@@ -79,8 +79,6 @@ def read_crontab(text: str, *, system: bool, timezone: str) -> Reading:
             reading.remarks.append(Remark(text=str(error), level=Level.ERROR, line=number, name=name))
         comments = []
         check_count(len(reading.entries) + len(reading.remarks))
-        if len(crontab.settings) > MOST_SETTINGS:
-            raise UnreadableError(_("A crontab can set at most 200 variables."), number)
     _point_out_user_column(crontab)
     return Reading(entries=_told_apart(reading.entries), remarks=reading.remarks)
 
@@ -89,7 +87,10 @@ def _set(crontab: _Crontab, name: str, value: str, number: int) -> None:
     if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
         value = value[1:-1]
     check_literal([value], number)
-    crontab.settings[name] = value
+    settings = {**crontab.settings, name: value}
+    if len(str(settings)) > LARGEST_ENVIRONMENT:
+        raise UnreadableError(_("With this one, the variables would hold over 32,000 characters."))
+    crontab.settings = settings
     notes = []
     if name == "MAILTO":
         crontab.notify = []
@@ -190,7 +191,7 @@ def _comment_as_name(comments: list[str]) -> str:
 
 def _command_as_name(script: str) -> str:
     """The line's last program and its plain words: "cd /srv && bin/load sales >log" gives "load sales"."""
-    bare = re.sub(r"\s#.*|\d?&?>>?\s*&?\S+|\{\{[^{}]*\}\}|\$\([^()]*\)|`[^`]*`", " ", script)
+    bare = re.sub(r"\s#.*|\d?&?>>?\s*&?\S+|\{\{[^{}]*\}\}|\$\([^()]*\)|`[^`]*`", " ", script[:1000])
     last = [part for part in re.split(r"&&|;", bare.partition("|")[0]) if re.search(r"\w", part)][-1:]
     # An option may be followed by a password, and a URL may hold one.
     words = re.sub(r"(?<!\S)--?\w\S*(\s+[^\s/-]+(?!\S))?|\S*://\S*|\S*=\S*", " ", "".join(last)).split()

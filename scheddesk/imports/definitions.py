@@ -114,7 +114,8 @@ class Definitions:
 
     def _stored(self, kind: str) -> dict[str, Any]:
         if kind not in self._rows:
-            self._rows[kind] = {row.name: row for row in MODELS[kind]._default_manager.select_related()}
+            rows: Any = MODELS[kind]._default_manager.select_related()
+            self._rows[kind] = {row.name: row for row in rows}
             self._names[kind] = {_content(row): name for name, row in self._rows[kind].items()}
         return self._rows[kind]
 

@@ -111,9 +111,12 @@ def content_of(file: IO[bytes]) -> bytes:
 
 
 def text_of(data: bytes, code_page: str = WESTERN) -> str:
-    encodings = ["utf_8", "utf_16", "utf_16_le", code_page]
-    match = from_bytes(data, cp_isolation=encodings, preemptive_behaviour=False, threshold=100).best()
-    if match is None or "\0" in str(match):
+    # The first of these that fits. The library's own ranking takes a UTF-8 "€" for three Western letters.
+    encodings = ["utf_8", "utf_16", code_page, "utf_16_le"]
+    matches = from_bytes(data, cp_isolation=encodings, preemptive_behaviour=False, threshold=100)
+    texts = [match for match in matches if "\0" not in str(match)]
+    match = min(texts, key=lambda each: encodings.index(each.encoding), default=None)
+    if match is None:
         raise UnreadableError(_("This is not text in Unicode or %s. Save it as UTF-8.") % code_page)
     return str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 

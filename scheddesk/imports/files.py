@@ -56,7 +56,7 @@ def _read(name: str, data: bytes, origin: Origin, now: datetime) -> Reading:
             text, stem if suffix in (".xml", ".txt") else path.name, timezone=timezone, now=now
         )
     if opening.startswith("BEGIN:VCALENDAR"):
-        raise UnreadableError(_("This is an iCalendar file. Take its days on the page “Import holidays”."))
+        raise UnreadableError(_("This is an iCalendar file. Take its days under Calendars in Settings."))
     if suffix in (".csv", ".tsv"):
         return read_csv(text)
     if suffix == ".toml" or OWN_TOML.search(text):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
-from typing import IO, TYPE_CHECKING
+from typing import IO, Any
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
@@ -19,8 +19,7 @@ from routines.schedule import Schedule
 from scheddesk import config
 from scheddesk.imports.entries import Level, Remark, UnreadableError, content_of, text_of
 
-if TYPE_CHECKING:
-    from icalendar import Event
+Event = Any  # icalendar's, whose properties have no one type
 
 YEARS_AHEAD = 10
 MOST_HOLIDAYS = 5000
@@ -55,7 +54,7 @@ def read_holidays(name: str, file: IO[bytes], today: date) -> tuple[list[Holiday
     text = text_of(content_of(file))
     if not text.lstrip().upper().startswith("BEGIN:VCALENDAR"):
         raise UnreadableError(_("This is not an iCalendar file: it does not start with BEGIN:VCALENDAR."))
-    zone, holidays, remarks = _zone_of(text), set[Holiday](), []
+    zone, holidays, remarks = _zone_of(text), set[Holiday](), list[Remark]()
     for line, events in _series(text, remarks):
         try:
             for event in _occurrences(events, today):
@@ -97,7 +96,7 @@ def _zone_of(text: str) -> ZoneInfo:
         return ZoneInfo(settings.TIME_ZONE)
 
 
-def _series(text: str, remarks: list[Remark]) -> list[tuple[int, list["Event"]]]:
+def _series(text: str, remarks: list[Remark]) -> list[tuple[int, list[Event]]]:
     """Each event with its line, followed by the events that change one of its repeats."""
     head, *blocks = EVENT.split(text)
     if len(blocks) > MOST_HOLIDAYS:
@@ -122,20 +121,20 @@ def _series(text: str, remarks: list[Remark]) -> list[tuple[int, list["Event"]]]
     return series + [(line, [change]) for strays in changes.values() for line, change in strays]
 
 
-def _event(block: str) -> "Event":
-    from icalendar import Event  # kept off the start-up path
+def _event(block: str) -> Event:
+    import icalendar  # kept off the start-up path
 
     if not (end := EVENT_END.search(block)):
         raise ValueError(_("the file is cut off."))
     own = re.sub(r"(?ims)^BEGIN:VALARM.*?(^END:VALARM|\Z)", "", block[: end.start()])
     lines = [line.rstrip() for line in re.sub(r"\n+[ \t]", "", own).split("\n") if NEEDED.match(line)]
-    event = Event.from_ical("\r\n".join(["BEGIN:VEVENT", *lines, "END:VEVENT"]))
+    event = icalendar.Event.from_ical("\r\n".join(["BEGIN:VEVENT", *lines, "END:VEVENT"]))
     if "DTSTART" not in event or event.errors:
         raise ValueError("; ".join(f"{name}: {why}" for name, why in event.errors) or _("it has no DTSTART."))
     return event
 
 
-def _occurrences(events: list["Event"], today: date) -> Iterator["Event"]:
+def _occurrences(events: list[Event], today: date) -> Iterator[Event]:
     import icalendar
     import recurring_ical_events
 
@@ -153,7 +152,7 @@ def _occurrences(events: list["Event"], today: date) -> Iterator["Event"]:
     yield from recurring_ical_events.of(calendar).between(start, date(today.year + YEARS_AHEAD + 1, 1, 1))
 
 
-def _check_rule(event: "Event") -> None:
+def _check_rule(event: Event) -> None:
     """dateutil would search for minutes on a rule that never matches, or that has millions of repeats."""
     rule = {name: values for name, values in event["RRULE"].items() if name not in ("UNTIL", "COUNT")}
     frequency, clock = (
@@ -167,7 +166,7 @@ def _check_rule(event: "Event") -> None:
     Schedule(type(event["RRULE"])(rule).to_ical().decode(), zone=ZoneInfo("UTC"), anchor=anchor)
 
 
-def _holiday(event: "Event", zone: ZoneInfo) -> Holiday:
+def _holiday(event: Event, zone: ZoneInfo) -> Holiday:
     start = _wall_clock(event["DTSTART"].dt, zone)
     if "DTEND" in event:
         end = _wall_clock(event["DTEND"].dt, zone)
@@ -189,5 +188,5 @@ def _wall_clock(value: date, zone: ZoneInfo) -> datetime:
     return (value.astimezone(zone) if in_utc else value).replace(tzinfo=None)
 
 
-def _name(event: "Event") -> str:
+def _name(event: Event) -> str:
     return storable(" ".join(str(event.get("SUMMARY", "")).split()), 200) or _("No name")

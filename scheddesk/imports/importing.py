@@ -58,10 +58,8 @@ def import_routines(
         _Import(outcome, by=by, is_admin=is_admin, now=now).take(entries)
         outcome.saved = not dry_run and (skip_errors or not outcome.errors)
         transaction.set_rollback(not outcome.saved)
-    files = {
-        file: place
-        for place, file in enumerate(dict.fromkeys(each.file for each in [*entries, *outcome.remarks]))
-    }
+    names = [entry.file for entry in entries] + [remark.file for remark in outcome.remarks]
+    files = {file: place for place, file in enumerate(dict.fromkeys(names))}
     outcome.items.sort(key=lambda item: (files[item.entry.file], item.entry.line or 0))
     outcome.remarks.sort(key=lambda each: (Level.values.index(each.level), files[each.file], each.line or 0))
     for item in outcome.items:

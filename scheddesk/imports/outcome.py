@@ -65,7 +65,9 @@ def _work(fields: Mapping[str, Any]) -> str:
     parameters = fields.get("parameters") or {}
     own = next((value.fields for value in parameters.values() if isinstance(value, Entry)), None)
     if own is None:
-        return " ".join([fields["module"], *(f"{name}={value}" for name, value in parameters.items())])
+        return " ".join(
+            [fields["module"], *(f"{name}={value}" for name, value in sorted(parameters.items()))]
+        )
     if "steps" in own:
         return " → ".join(map(_work, own["steps"]))
     argv = own.get("argv", [])

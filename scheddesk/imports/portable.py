@@ -1,7 +1,6 @@
 """What routines use, in the form in which it travels between installs."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
 from typing import Any
 
 from django.db import models
@@ -36,7 +35,6 @@ def noun(kind: str, count: int = 1) -> str:
     return str(options.verbose_name if count == 1 else options.verbose_name_plural)
 
 
-@cache
 def own_fields(model: type[models.Model]) -> dict[str, models.Field]:
     return {field.name: field for field in model._meta.fields if not field.primary_key}
 

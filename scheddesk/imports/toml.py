@@ -9,7 +9,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from scheddesk.imports.entries import ROUTINES, WESTERN, Entry, Reading, UnreadableError, text_of
+from scheddesk.imports.entries import ROUTINES, WESTERN, Entry, Reading, UnreadableError, check_count, text_of
 
 # TOML has no null. A field that can be empty is written as this word, and a value that holds a null as JSON.
 NONE = "none"
@@ -22,6 +22,11 @@ HEADER = re.compile(r"[ \t]*\[\[\s*([\w-]+)\s*\]\]")
 def read_toml(data: bytes, name: str, code_page: str = WESTERN) -> Reading:
     """`name` is for a file of one routine that leaves its name out. Raises UnreadableError."""
     text = text_of(data, code_page)
+    headers = defaultdict(list)
+    for number, content in enumerate(text.split("\n"), 1):
+        if header := HEADER.match(content):
+            headers[header[1]].append(number)
+    check_count(len(headers[ROUTINES]))
     try:
         document = _as_json(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
@@ -32,10 +37,6 @@ def read_toml(data: bytes, name: str, code_page: str = WESTERN) -> Reading:
     if document.keys() & {"name", "schedule", "module"}:
         return Reading(entries=[_entry(ROUTINES, {"name": name, **document}, 1)])
 
-    headers = defaultdict(list)
-    for number, content in enumerate(text.split("\n"), 1):
-        if header := HEADER.match(content):
-            headers[header[1]].append(number)
     entries = []
     for kind, tables in document.items():
         if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):

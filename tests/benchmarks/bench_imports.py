@@ -94,7 +94,7 @@ def by_page(name, data):
         token = next(value for key, value in browser.cookies.items() if "csrf" in key)
         form = {"csrfmiddlewaretoken": token}
         return [
-            timed(browser.post, "/routines/import/", data=form | more, files={"files": (name, data)})
+            timed(browser.post, "/routines/import/", data=form | more, files={"file": (name, data)})
             for more in ({}, {"import": "all"})
         ]
 

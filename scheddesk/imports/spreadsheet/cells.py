@@ -1,6 +1,7 @@
 """Values from cells as Excel stores and people type them. Each reader raises ValueError with the reason."""
 
 import re
+import unicodedata
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -77,7 +78,7 @@ def as_flag(cell: Any) -> bool:
 
 def as_decimal(cell: Any, *, point_is_decimal: bool) -> str:
     """`point_is_decimal` says that the file is known not to write a thousand as 1.000."""
-    text = re.sub(r"[\s'’]", "", as_text(cell)).replace("−", "-")
+    text = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", as_text(cell))).replace("−", "-")
     if isinstance(cell, str) and re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text):
         if not (point_is_decimal and "." in text):
             message = _("It can mean %(whole)s or a number with decimals. Write it without a thousands mark.")

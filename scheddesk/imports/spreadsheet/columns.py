@@ -18,7 +18,7 @@ from scheddesk.imports.spreadsheet.workbook import BrokenCell
 
 Reader = Callable[[Any], Any]
 PREFIX = re.compile(r"param(eter)?s?\s*[.:]\s*", re.I)  # for a parameter that is named like a field
-NOTES = ("note", "notes", "comment", "comments", "description")
+NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
 NO_VALUE = ("none", "never", "nolimit")
 
 
@@ -66,6 +66,7 @@ READERS: dict[str, Reader] = {
     **dict.fromkeys(("time_dependent", "safe_to_repeat", "strict_order"), cells.as_flag),
     **dict.fromkeys(("notify_on_success", "paused"), cells.as_flag),
     **dict.fromkeys(("notify", "after"), cells.as_list),
+    "name": lambda cell: " ".join(cells.as_text(cell).split()),
     "first_run": _first_run,
     "until": _until,
     "parameters": _json,

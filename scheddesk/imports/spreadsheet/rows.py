@@ -25,7 +25,8 @@ Row = tuple[int, list[Any]]  # with its line
 
 
 def has_header(text: str) -> bool:
-    return _delimiter(text) is not None
+    """A crontab may well have one in a comment."""
+    return _delimiter(re.sub(r"(?m)^[ \t]*#.*", "", text[:100_000])) is not None
 
 
 def read_csv(text: str) -> Reading:
@@ -87,8 +88,9 @@ def _csv_rows(text: str, delimiter: str) -> Iterator[Row]:
                 return
             if row and row[-1].endswith(END):
                 raise UnreadableError(_("A quotation mark in this row is never closed."), line)
-            # Excel's way to keep leading zeros in a CSV file is ="007".
-            yield line, [re.sub(r'^="(.*)"$', r"\1", cell) if cell[:1] == "=" else cell for cell in row]
+            if any(row):
+                # Excel's way to keep leading zeros in a CSV file is ="007".
+                yield line, [re.sub(r'^="(.*)"$', r"\1", cell) if cell[:1] == "=" else cell for cell in row]
             line = reader.line_num + 1
     except csv.Error as error:
         raise UnreadableError(_("This is not valid CSV: %s.") % error, line) from None
@@ -110,7 +112,7 @@ def _read_table(numbered: Iterable[Row], *, point_is_decimal: bool) -> Reading:
 
     columns, reading = Columns(headings, point_is_decimal=point_is_decimal), Reading()
     for line, row in rows:
-        if _is_header(row):  # repeated on each printed page
+        if row == header:  # repeated on each printed page
             continue
         try:
             fields = columns.read(row)

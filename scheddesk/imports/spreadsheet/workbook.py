@@ -14,7 +14,7 @@ from defusedxml.ElementTree import fromstring
 from django.utils.translation import gettext as _
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from scheddesk.imports.entries import UnreadableError
+from scheddesk.imports.entries import MOST_ROUTINES, UnreadableError
 
 LARGEST_UNPACKED = 20 * 2**20
 MOST_PARTS = 2000
@@ -36,7 +36,8 @@ class Sheet:
 def read_workbook(data: bytes) -> list[Sheet]:
     try:
         parts = _unpack(data)
-        corrections = {name: dict(_corrections(sheet, _paddings(parts))) for name, sheet in _sheets(parts)}
+        paddings = _paddings(parts)
+        corrections = {name: dict(_corrections(sheet, paddings)) for name, sheet in _sheets(parts)}
         # calamine gets what was checked, and nothing that the archive's sizes may have hidden.
         checked = io.BytesIO()
         with ZipFile(checked, "w") as archive:
@@ -137,7 +138,7 @@ def _rows(sheet: Any, corrections: dict[tuple[int, int], str]) -> list[list[Any]
             rows[row][column] = value
     # A cell that is merged downwards stands for each of its rows.
     for (top, left), (bottom, _right) in (sheet.merged_cell_ranges or [])[:10_000]:
-        for below in rows[top + 1 : bottom + 1]:
+        for below in rows[top + 1 : min(bottom, top + MOST_ROUTINES) + 1]:
             if left < min(len(below), len(rows[top])):
                 below[left] = rows[top][left]
     return rows

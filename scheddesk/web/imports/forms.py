@@ -32,7 +32,7 @@ class FilesField(forms.FileField):
 
 
 class UploadForm(forms.Form):
-    files = FilesField(
+    file = FilesField(
         label=_("Files"),
         allow_empty_file=True,
         help_text=_("A crontab, Windows Task Scheduler XML, a spreadsheet (CSV or xlsx), or an export."),

@@ -51,5 +51,5 @@ def take(request: HttpRequest) -> HttpResponse:
             text = ngettext(
                 "Added %(count)d day off to “%(name)s”.", "Added %(count)d days off to “%(name)s”.", count
             )
-            return done(request, text % {"count": count, "name": calendar}, "import-holidays", leave=True)
+            return done(request, text % {"count": count, "name": calendar}, "calendars", leave=True)
     return render(request, "scheddesk/imports/errors.html", {"form": form})

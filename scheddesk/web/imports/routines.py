@@ -22,7 +22,7 @@ def upload(request: HttpRequest) -> HttpResponse:
     form, outcome = UploadForm(posted(request), request.FILES or None), None
     if form.is_valid():
         now = timezone.now()
-        readings = [read_file(file.name, file, form.origin, now) for file in form.cleaned_data["files"]]
+        readings = [read_file(file.name, file, form.origin, now) for file in form.cleaned_data["file"]]
         try:
             outcome = import_routines(
                 readings,

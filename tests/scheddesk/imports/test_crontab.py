@@ -90,6 +90,7 @@ def test_the_user_column(take):
 
 def test_names(take):
     text = (
+        "# Name | Schedule | Module\n"
         "# m h dom mon dow command\n0 1 * * * cd /srv && bin/load -q --token abc sales >log 2>&1\n"
         "# 0 2 * * * switched-off\n0 3 * * * backup\n0 4 * * * backup\n"
         "# Tidy\n0 5 * * * one\n\n# Tidy\n0 5 * * * two\n# Every 6 hours.\n0 */6 * * * poll"

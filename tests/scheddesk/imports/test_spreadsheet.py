@@ -6,6 +6,7 @@ import pytest
 import xlsxwriter
 
 from routines.models import Command, Lock, Routine
+from scheddesk.imports.entries import text_of
 from scheddesk.imports.spreadsheet import cells
 from tests.office import at
 
@@ -38,6 +39,13 @@ def test_as_excel_saves_it(take, data):
     version = Routine.objects.get().version
     assert (version.name, version.schedule) == ("Clôture à Málaga", "daily at 9, except Sunday")
     assert version.parameters == {"region": "007"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("name", ["€ rates", "×", "It’s É"])
+def test_a_few_odd_characters_do_not_mislead(name, encoding):
+    text = f"name,schedule,module\n{name},daily at 9,job\n"
+    assert text_of(text.encode(encoding)) == text
 
 
 def test_another_code_page(take):

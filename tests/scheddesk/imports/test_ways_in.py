@@ -90,7 +90,7 @@ def test_who_may(office, api_as, client_as):
     assert client_as("viewer").get("/routines/import/").status_code == 403
     assert client_as("operator").post("/settings/calendars/import/take/").status_code == 403
     page = client_as("operator").post(
-        "/routines/import/", {"files": upload("tab", "@daily load"), "import": "all"}
+        "/routines/import/", {"file": upload("tab", "@daily load"), "import": "all"}
     )
     assert "only admins can import it" in page.text
     assert not Routine.objects.exists()
@@ -102,7 +102,7 @@ def test_who_may(office, api_as, client_as):
 def test_the_page_imports_only_when_asked(office, operator_client):
     def post(**more):
         return operator_client.post(
-            "/routines/import/", {"files": upload("a.csv", SHEET + "Bad,,job"), **more}
+            "/routines/import/", {"file": upload("a.csv", SHEET + "Bad,,job"), **more}
         ).text
 
     assert "&lt;b&gt;Load" in post() and "a.csv, line 3" in post(**{"import": "all"})

@@ -286,10 +286,8 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "axes": {"level": "ERROR"},
+        "apscheduler": {"level": "ERROR"},  # it warns of every turn that a waiting chore skips
         # At INFO these report every call, and httpx with its whole address, which may hold a secret.
-        **{
-            name: {"level": "WARNING"}
-            for name in ("apprise", "apscheduler", "httpcore", "httpx", "watchfiles")
-        },
+        **{name: {"level": "WARNING"} for name in ("apprise", "httpcore", "httpx", "watchfiles")},
     },
 }

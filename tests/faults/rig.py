@@ -35,7 +35,7 @@ COMMANDS = {
     "held": "until [ -e ../../go ]; do sleep 0.05; done",
     "endless": "sleep 600",
 }
-# Changes the product's constants or its clock, for one process.
+# A prelude changes the product's constants or its clock, for one process.
 LAUNCHER = """
 import os, signal, sys, django
 sys.path.insert(0, {root!r})
@@ -45,7 +45,11 @@ django.setup()
 from scheddesk.__main__ import main
 main()
 """
-SHORT_GRACE = "from scheddesk.scheduler import workers; workers.GRACE_SECONDS = 0.5"
+
+
+def grace_of(seconds):
+    """A prelude that shortens the wait for a thread that was asked to stop."""
+    return f"from scheddesk.scheduler import workers; workers.GRACE_SECONDS = {seconds}"
 
 
 def command(name):
@@ -118,7 +122,8 @@ class Rig:
         self.wait_for_states(routine, *["succeeded"] * count)
         times = [task.scheduled_for.isoformat() for task in self.tasks(routine)]
         for what in ("began", "ended"):
-            assert sorted(mark.scheduled_for for mark in self.marks(what, routine)) == times
+            marks = self.marks(what, routine)
+            assert sorted(mark.scheduled_for for mark in marks) == times, marks
 
     def holder(self):
         """The process id of the scheduler that has the lease."""
@@ -140,7 +145,8 @@ def rigged(site):
     connections["default"], settings.HOME = ConnectionHandler({"default": database})["default"], site.home
     try:
         yield Rig(site)
-        assert list(verify()) == []
+        problems = list(verify())
+        assert not problems, problems
     finally:
         connection.close()
         connections["default"], settings.HOME = before

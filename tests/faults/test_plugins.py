@@ -1,5 +1,5 @@
 from checklist.models import Run
-from tests.faults.rig import SHORT_GRACE
+from tests.faults.rig import grace_of
 from tests.site import wait_for
 
 
@@ -7,7 +7,7 @@ def test_plugins_that_exit_raise_or_hang_after_reporting_stop_only_themselves(ri
     for name in ("exits", "raises", "hangs-afterwards"):
         rig.routine(name)
     rig.routine("quick", due=5)
-    scheduler = rig.scheduler("--workers", 1, prelude=SHORT_GRACE)
+    scheduler = rig.scheduler("--workers", 1, prelude=grace_of(0.5))
 
     rig.ran_once_each("quick", 5)
     rig.ran_once_each("hangs-afterwards", 1)
@@ -20,7 +20,7 @@ def test_plugins_that_exit_raise_or_hang_after_reporting_stop_only_themselves(ri
 
 def test_a_hung_thread_is_replaced_at_its_deadline_and_not_retried_while_it_lives(rig):
     rig.routine("hangs-once", timeout=1, safe_to_repeat=True)
-    rig.scheduler("--workers", 1, prelude=SHORT_GRACE)
+    rig.scheduler("--workers", 1, prelude=grace_of(0.5))
     rig.wait_for_marks("began", 1)
 
     rig.routine("quick")

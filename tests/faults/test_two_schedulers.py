@@ -2,10 +2,14 @@ import signal
 import time
 
 import psutil
+import pytest
+from django.db import OperationalError
+from django.utils import timezone
 
 from checklist.actions.adhocs import run_now
-from checklist.models import Run
+from checklist.models import Lease, Run
 from checklist.output import RunOutput
+from scheddesk.scheduler.presence import Presence
 from tests.faults.rig import command, only_on_postgresql
 from tests.site import wait_for
 
@@ -98,6 +102,22 @@ def test_a_frozen_scheduler_that_has_lost_its_lease_starts_nothing(rig):
     assert (frozen.stop(), rig.holder()) == (0, standby.pid)
     for name in kinds:
         rig.ran_once_each(name, 2)
+
+
+def test_a_first_beat_that_is_undone_does_not_make_two_schedulers_one(rig, monkeypatch):
+    def no_room(lease):
+        raise OperationalError("database or disk is full")
+
+    unlucky, other = Presence(1, timezone.now()), Presence(1, timezone.now())
+    unlucky.me.host = "annex"
+    with monkeypatch.context() as patch, pytest.raises(OperationalError):
+        patch.setattr(Lease, "save", no_room)
+        unlucky.keep_up()
+
+    other.keep_up()
+    unlucky.keep_up()
+
+    assert (other.active, unlucky.active) == (True, False)
 
 
 @only_on_postgresql

@@ -11,7 +11,7 @@ from checklist.actions.close import cancel
 from checklist.actions.writing import log
 from checklist.models import Event, EventKind, Run, Task
 from checklist.models.lease import BEAT_SECONDS
-from tests.faults.rig import SHORT_GRACE, command
+from tests.faults.rig import command, grace_of
 from tests.jobs import is_alive
 from tests.office import span
 from tests.site import wait_for
@@ -115,7 +115,7 @@ def test_a_second_signal_stops_running_tasks(rig):
     rig.routine("held")
     rig.routine("obedient")
     rig.routine("load", **command("endless"))
-    scheduler = rig.scheduler(prelude=SHORT_GRACE.replace("0.5", "2"))
+    scheduler = rig.scheduler(prelude=grace_of(3))
     rig.wait_for_marks("began", 3)
 
     scheduler.send_signal(signal.SIGTERM)

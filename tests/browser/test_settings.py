@@ -97,8 +97,16 @@ def test_the_other_pages_are_accessible(admin_page, axe):
     Calendar.objects.create(name="Office")
     Lock.objects.create(name="Ledger")
     Pool.objects.create(name="Reports", size=2)
-    # The pages of endpoints and Celery tasks are made from the same template as these two.
-    for path in ("commands", "queries", "modules", "calendars", "locks", "scheduler"):
+    for path in [
+        "commands",
+        "endpoints",
+        "queries",
+        "celery-tasks",
+        "modules",
+        "calendars",
+        "locks",
+        "scheduler",
+    ]:
         admin_page.goto(f"/settings/{path}/")
         expect(admin_page.get_by_text("Counting…")).to_have_count(0)
         axe(admin_page)

@@ -45,7 +45,7 @@ class DatesField(forms.CharField):
                 stretches.append([day, day])
         return "\n".join(f"{first}" if first == last else f"{first} to {last}" for first, last in stretches)
 
-    def clean(self, value: Any) -> list[str]:  # type: ignore[override]
+    def clean(self, value: Any) -> list[str]:
         days: set[date] = set()
         for item in filter(
             None, map(str.strip, re.split(r"[\n,;\t]", super().clean(value).lstrip("\ufeff")))
@@ -69,6 +69,8 @@ class DatesField(forms.CharField):
 
 
 class CalendarForm(forms.Form):
+    use_required_attribute = False
+
     name = Calendar._meta.get_field("name").formfield()
     country = forms.ChoiceField(label=_("Public holidays of"), required=False, widget=LongSelect)
     subdivision = forms.ChoiceField(label=_("Region"), required=False, widget=LongSelect)
@@ -78,12 +80,12 @@ class CalendarForm(forms.Form):
         required=False,
         choices=[(code, WEEKDAYS_ABBR[number]) for number, code in enumerate(WEEKDAY_CODES)],
         widget=forms.CheckboxSelectMultiple,
-        template_name="scheddesk/settings/switch_field.html",
     )
+    weekend.template_name = "scheddesk/settings/switch_field.html"
     days_off = DatesField(
         label=_("Your own days off"),
         required=False,
-        help_text=_("One a line, such as 2027-12-24 or 2027-12-27 to 2027-12-31."),
+        help_text=_("Such as 2027-12-27 to 2027-12-31, one a line."),
     )
     working_days = DatesField(
         label=_("Extra working days"),
@@ -92,7 +94,7 @@ class CalendarForm(forms.Form):
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, use_required_attribute=False, **kwargs)
+        super().__init__(*args, **kwargs)
         country = self["country"].value()
         self._offer("country", gettext("No country"), countries())
         self._offer("market", gettext("No market"), markets())

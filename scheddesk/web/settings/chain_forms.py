@@ -28,7 +28,7 @@ class ChainForm(forms.Form):
     name = Chain._meta.get_field("name").formfield()
     description = Chain._meta.get_field("description").formfield()
     max_tasks = forms.IntegerField(
-        label=_("Most tasks in it at once"),
+        label=_("Tasks at once"),
         required=False,
         min_value=0,
         max_value=1_000_000,
@@ -61,7 +61,7 @@ class StepForm(forms.Form):
         min_value=NUMBERS["max_attempts"][0],
         max_value=NUMBERS["max_attempts"][1],
         widget=forms.NumberInput(THE_ROUTINES),
-        help_text=_("With a failure path, one by default."),
+        help_text=_("One, with a failure path."),
     )
     retry_delay = _length("retry_delay", _("Wait before a retry"), THE_ROUTINES)
     pool = forms.ChoiceField(label=_("Pool"), required=False)
@@ -92,15 +92,21 @@ class StepForm(forms.Form):
             (FAILED, gettext("End the chain as a failure")),
         ]
         hold = (HOLD, gettext("Wait for a person, even in an outer chain"))
+        # A lock or pool that has gone is still offered, or the step would lose it unnoticed.
+        pools = {*Pool.objects.values_list("name", flat=True), step.get("pool", "")} - {""}
+        locks = {
+            *Lock.objects.values_list("name", flat=True),
+            *(lock["name"] for lock in step.get("locks", ())),
+        }
         choices: dict[str, Any] = {
             "runs": [("", "—"), *missing, *(group for group in groups if group[1])],
             "on_success": [("", gettext("Go on to the next step")), *steps, *ends],
             "on_failure": [("", gettext("Retry, then wait for a person")), *steps, *again, *ends, hold],
-            "pool": [("", gettext("None")), *Pool.objects.values_list("name", "name")],
+            "pool": [("", gettext("None")), *((name, name) for name in sorted(pools))],
         }
         for name, offered in choices.items():
             self.fields[name].choices = offered  # type: ignore[attr-defined]
-        self.fields["locks"].offer(Lock.objects.values_list("name", flat=True))  # type: ignore[attr-defined]
+        self.fields["locks"].offer(sorted(locks))  # type: ignore[attr-defined]
 
     def _allow_values(self) -> None:
         """Any parameter may be a `{value}` from an earlier step, which can only be checked when it runs."""

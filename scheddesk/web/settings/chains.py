@@ -3,26 +3,26 @@
 from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from routines.chain_checks import MOST_STEPS
 from routines.models import Chain
 from scheddesk.accounts.access import actor, requires
 from scheddesk.accounts.roles import Role
-from scheddesk.definitions import users_by_name
 from scheddesk.hotfolder.removal import file_of
 from scheddesk.web.dialogs import done, posted, show_errors
 from scheddesk.web.settings.chain_draft import Draft
 from scheddesk.web.settings.chain_forms import ChainForm, StepForm
 from scheddesk.web.settings.forms import changed, save_named
+from scheddesk.web.settings.listing import listing_of
 
 
 @requires(Role.ADMIN)
 def chains(request: HttpRequest) -> HttpResponse:
-    users = users_by_name(Chain, timezone.now())
-    rows = [(chain, users.get(chain.name)) for chain in Chain.objects.all()]
-    return render(request, "scheddesk/settings/chains.html", {"rows": rows})
+    listed = listing_of(request, "chains", Chain.objects.all())
+    return render(
+        request, "scheddesk/settings/chains.html", {"listed": listed, "is_searchable": listed.is_searchable}
+    )
 
 
 @requires(Role.ADMIN)

@@ -54,8 +54,12 @@ def _quoted(argument: str) -> str:
 
 
 class CommandLineField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.template_name = "scheddesk/settings/command_line_field.html"
+
     def prepare_value(self, value: Any) -> Any:
         return join_line(value) if isinstance(value, list) else value
 
-    def clean(self, value: Any) -> list[str]:  # type: ignore[override]
+    def clean(self, value: Any) -> list[str]:
         return split_line(super().clean(value))

@@ -27,7 +27,8 @@ from scheddesk.web.routines.runs import Runs
 from scheddesk.web.settings.command_line import split_line
 from scheddesk.web.settings.connections import check_connection
 from scheddesk.web.settings.forms import FORMS, save_named
-from scheddesk.web.settings.sections import SECTIONS, Section, sections_on
+from scheddesk.web.settings.listing import listing_of
+from scheddesk.web.settings.sections import SECTIONS, sections_on
 from scheddesk.web.settings.trial_views import trial_page
 
 # By slug: the model, and the page that lists it.
@@ -38,29 +39,21 @@ DELETABLE: dict[str, tuple[Any, str]] = {
 }
 
 
-def rows_of(section: Section) -> list[dict[str, Any]]:
-    model = section.kind.model
-    users = users_by_name(model, timezone.now())
-    things: Any = model._default_manager.select_related(section.needs or None)  # type: ignore[arg-type]
-    return [
-        {
-            "thing": thing,
-            "gist": section.gist(thing),
-            "users": users.get(thing.name, []),
-            "is_unreadable": any(
-                isinstance(getattr(thing, name), Unreadable) for name in section.kind.write_only
-            ),
-        }
-        for thing in things
-    ]
-
-
 @requires(Role.ADMIN)
 def listing(request: HttpRequest, page: str) -> HttpResponse:
-    rows = [(section, rows_of(section)) for section in sections_on(page)]
-    # What a section needs is the last on its page.
-    lists = [(section, own, not section.needs or bool(rows[-1][1])) for section, own in rows]
-    return render(request, "scheddesk/settings/definitions.html", {"first": SECTIONS[page], "lists": lists})
+    lists = []
+    for section in sections_on(page):
+        model: Any = section.kind.model
+        listed = listing_of(request, section.slug, model.objects.select_related(section.needs or None))
+        for row in listed.rows:
+            hidden = (getattr(row["thing"], name) for name in section.kind.write_only)
+            row["is_unreadable"] = any(isinstance(value, Unreadable) for value in hidden)
+            row["gist"] = section.gist(row["thing"])
+        can_add = not section.needs or model._meta.get_field(section.needs).related_model.objects.exists()
+        lists.append((section, listed, can_add))
+    is_searchable = any(listed.is_searchable for _section, listed, _can_add in lists)
+    context = {"first": SECTIONS[page], "lists": lists, "is_searchable": is_searchable}
+    return render(request, "scheddesk/settings/definitions.html", context)
 
 
 @requires(Role.ADMIN)

@@ -100,7 +100,7 @@ class Drawing:
                     is_reached=step.name in reached,
                     left=lefts[index],
                     right=rights[index],
-                    mark=self.progress and self.progress.at(*(name for _chain, name in path)),
+                    mark=self.progress.at(*(name for _chain, name in path)) if self.progress else None,
                     inner=self.nodes(step.inner_chain or "", inner, path) if inner else [],
                 )
             )
@@ -146,7 +146,7 @@ def _piece(x: int, index: int, span: range, arrives: bool, leaves: bool) -> Iter
 
 def progress_of(task: Task, runs: Sequence[Run], events: Sequence[Event]) -> Progress:
     """A step that is a chain is marked as the last of its own steps to run."""
-    marks = {}
+    marks: dict[Names, Mark] = {}
     # Runs from before an invalidation say nothing of how far it is now.
     reopened = [event.at for event in events if event.kind == EventKind.INVALIDATED]
     for run in runs:

@@ -46,7 +46,7 @@ class DefinitionForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         # Another form with a name may be in the page behind the dialog.
-        super().__init__(*args, auto_id="defined-%s", **kwargs)
+        super().__init__(*args, **{**kwargs, "auto_id": "defined-%s"})
         for field in self.fields.values():
             if isinstance(field, forms.ModelChoiceField):
                 field.empty_label = "—"
@@ -76,8 +76,8 @@ class CommandForm(DefinitionForm):
         label=_("It runs"),
         choices=[("argv", _("A program")), ("script", _("A script"))],
         widget=forms.RadioSelect,
-        template_name="scheddesk/settings/switch_field.html",
     )
+    form_of.template_name = "scheddesk/settings/switch_field.html"
     argv = CommandLineField(
         label=_("Command line"),
         required=False,
@@ -91,7 +91,6 @@ class CommandForm(DefinitionForm):
                 "hx-params": "argv",
             },
         ),
-        template_name="scheddesk/settings/command_line_field.html",
         help_text=_(
             "As you would type it, with quotes around an argument that has spaces. It may hold "
             "<code>{period_start}</code>, <code>{period_end}</code>, <code>{scheduled_for:%Y-%m-%d}</code> and "
@@ -142,7 +141,7 @@ class CommandForm(DefinitionForm):
 
 
 class EndpointForm(DefinitionForm):
-    folded = ("signing_key", "unsigned")
+    folded: tuple[str, ...] = ("signing_key", "unsigned")
 
     timeout = LengthField(
         label=_("Time limit"),
@@ -214,7 +213,9 @@ class LockForm(DefinitionForm):
     class Meta:
         model = Lock
         fields = ["name", "max_shared"]
-        help_texts = {"max_shared": _("Empty for no limit. A task that holds it alone keeps all others out.")}
+        help_texts = {
+            "max_shared": _("Empty for no limit. A task that holds it exclusively keeps all others out.")
+        }
 
 
 class PoolForm(DefinitionForm):

@@ -1,7 +1,9 @@
 """The Settings page for locks and pools."""
 
 from collections import defaultdict
+from typing import Any
 
+from django.db.models import Case, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -10,7 +12,7 @@ from checklist.models import Hold
 from routines.models import Routine
 from scheddesk.accounts.access import requires
 from scheddesk.accounts.roles import Role
-from scheddesk.web.settings.definitions import rows_of
+from scheddesk.web.settings.listing import PAGE_SIZE, listing_of
 from scheddesk.web.settings.sections import sections_on
 
 
@@ -23,9 +25,19 @@ def limits(request: HttpRequest) -> HttpResponse:
     waiting = defaultdict(list)
     for routine in Routine.objects.unarchived().filter(blocked_by__isnull=False):
         waiting[Need.from_key(routine.blocked_by or "").hold].append(routine)
-    lists = [(section, rows_of(section)) for section in sections_on("locks")]
-    for _section, rows in lists:
-        for row in rows:
-            name = Need(kind=row["thing"]._meta.model_name, name=row["thing"].name).hold
-            row |= {"holds": list(holds[name].values()), "waiting": waiting[name]}
-    return render(request, "scheddesk/settings/limits.html", {"lists": lists})
+    lists = []
+    for section in sections_on("locks"):
+        model: Any = section.kind.model
+        prefix = Need(kind=model._meta.model_name, name="").hold
+        busy = [key.removeprefix(prefix) for key in (*holds, *waiting) if key.startswith(prefix)]
+        busy_first = model.objects.order_by(Case(When(name__in=busy, then=0), default=1), "name")
+        many = (
+            model.objects.count() > PAGE_SIZE
+        )  # a short list keeps its order, so that rows do not jump about
+        listed = listing_of(request, section.slug, busy_first if many else model.objects.all())
+        for row in listed.rows:
+            key = prefix + row["thing"].name
+            row |= {"holds": list(holds.get(key, {}).values()), "waiting": waiting.get(key)}
+        lists.append((section, listed))
+    context = {"lists": lists, "is_searchable": any(listed.is_searchable for _section, listed in lists)}
+    return render(request, "scheddesk/settings/limits.html", context)

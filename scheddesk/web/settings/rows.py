@@ -130,7 +130,7 @@ class PairsField(RowsField):
 
 class LocksField(RowsField):
     def __init__(self, **options: Any) -> None:
-        ways = [("", gettext_lazy("Alone")), ("yes", gettext_lazy("Shared"))]
+        ways = [("", gettext_lazy("Exclusively")), ("yes", gettext_lazy("Shared"))]
         columns = [Column("name", gettext_lazy("Lock")), Column("shared", gettext_lazy("Held"), choices=ways)]
         super().__init__(columns, add=gettext_lazy("Add a lock"), style="pairs", **options)
 

@@ -29,7 +29,7 @@ def scheduler(request: HttpRequest) -> HttpResponse:
         "window_end": window_end(),
         "home": settings.HOME,
         "version": version("scheddesk"),
-        "database": connection.display_name,  # type: ignore[attr-defined]
+        "database": connection.display_name,
         "zone": settings.TIME_ZONE,
     }
     return render(request, "scheddesk/settings/scheduler.html", context)

@@ -23,6 +23,7 @@ class Section:
     icon: str
     add: Any
     empty: Any
+    heading: Any = ""  # of its page, if that holds another list too
     about: Any = ""
     unused: Any = ""
     gist: Callable[[Any], str] = lambda thing: ""  # one line on what it does
@@ -37,9 +38,9 @@ class Section:
         return self.kind.module is not None
 
 
-def _one_line(text: str) -> str:
-    lines = [line.strip() for line in text.strip().splitlines()]
-    return " ".join(line for line in lines if not line.startswith("#"))
+def _first_line(script: str) -> str:
+    lines = [line for line in map(str.strip, script.splitlines()) if line and not line.startswith("#")]
+    return " ".join(lines[:1]) + " …" * (len(lines) > 1)
 
 
 _SECTIONS = [
@@ -53,7 +54,7 @@ _SECTIONS = [
         ),
         add=_("Add a command"),
         empty=_("No commands yet. Paste the line that starts your script, try it, and then schedule it."),
-        gist=lambda command: join_line(command.argv) or _one_line(command.script),
+        gist=lambda command: _first_line(join_line(command.argv) or command.script),
     ),
     Section(
         slug="endpoints",
@@ -69,11 +70,12 @@ _SECTIONS = [
         slug="queries",
         page="queries",
         title=_("Queries"),
+        heading=_("Queries and connections"),
         icon="database",
         about=_("The SQL that operators may schedule. Rows that it returns are attached as a spreadsheet."),
         add=_("Add a query"),
         empty=_("No queries yet. Each runs on one of the database connections below."),
-        gist=lambda query: f"{query.connection}: {_one_line(query.statement)}",
+        gist=lambda query: f"{query.connection}: {' '.join(query.statement.split())}",
         needs="connection",
     ),
     Section(
@@ -88,6 +90,7 @@ _SECTIONS = [
         slug="celery-tasks",
         page="celery-tasks",
         title=_("Celery tasks"),
+        heading=_("Celery tasks and brokers"),
         icon="send",
         about=_("The functions of your existing Celery workers that operators may schedule."),
         add=_("Add a Celery task"),

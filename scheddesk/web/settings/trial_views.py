@@ -97,7 +97,8 @@ def trial_file(request: HttpRequest, name: str, file_name: str) -> FileResponse:
 def modules(request: HttpRequest) -> HttpResponse:
     found = registry.current()
     in_use = list(Routine.objects.unarchived().values_list("latest__module", flat=True))
-    plugins, built_in = [], []
+    plugins: list[dict[str, Any]] = []
+    built_in: list[dict[str, Any]] = []
     for name, module in found.modules.items():
         extra = getattr(module, "extra", None)
         row = {

@@ -51,7 +51,7 @@ def test_opening_and_saving_changes_nothing_even_with_values_from_earlier_steps(
     declared = [{"name": name, "type": kind} for name, kind in kinds.items()]
     declared[3]["choices"] = ["north"]
     Command.objects.create(name="Post", argv=["post"], parameters=declared)
-    given = {"command": "Post", **{name: "{value}" for name in kinds}}
+    given = {"command": "Post", **dict.fromkeys(kinds, "{value}")}
     steps = [{"name": "A", "module": "command", "parameters": given, "on_failure": "A", "retry_delay": 0}]
     chain = Chain.objects.create(name="Close", steps=steps)
     editor = Editor(admin_client, chain)

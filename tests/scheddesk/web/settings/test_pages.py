@@ -49,6 +49,21 @@ def test_each_page_has_a_fixed_number_of_queries(office, admin_client):
     assert {url: queries_for(admin_client, url) for url in urls} == few
 
 
+def test_a_long_list_is_paged_and_searched_and_shows_what_is_held_first(office, admin_client):
+    Lock.objects.bulk_create(Lock(name=f"Lock {number:02}") for number in range(50))
+    office.routine(locks=[{"name": "Lock 49"}])
+    office.set_clock("03-01 06:00")
+    office.tick()
+
+    def names(query):
+        (_section, locks), _pools = admin_client.get(f"/settings/locks/{query}").context["lists"]
+        return [row["thing"].name[-2:] for row in locks.rows], locks.next_url
+
+    assert names("") == (["49", *(f"{number:02}" for number in range(39))], "?locks=2")
+    assert names("?locks=2") == ([str(number) for number in range(39, 49)], "")
+    assert names("?find=K+07") == (["07"], "")
+
+
 def test_every_page_is_for_admins_alone():
     assert {pattern.callback.required_role for pattern in urlpatterns} == {"admin"}
 
@@ -60,7 +75,7 @@ def test_locks_and_pools_show_who_holds_and_who_waits(office, admin_client):
 
     text = read(admin_client, "/settings/locks/").text
 
-    assert "Held alone Held by Ledger first, Mon 1 March, " in text
+    assert "Held exclusively Held by Ledger first, Mon 1 March, " in text
     assert "Waiting for it: Ledger second" in text
     assert "1 of 1 taken" in text
 

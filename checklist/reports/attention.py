@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Max, Min, Sum
+from django.db.models import Max, Min, QuerySet, Sum
 
 from checklist import sql
 from checklist.models import Task
@@ -25,6 +26,11 @@ class Need:
     last: datetime | None = None
 
 
+def flagged() -> QuerySet[Task, Any]:
+    """Their ids. Filtered together with a routine, SQLite would walk its whole history to find them."""
+    return Task.objects.filter(flag__isnull=False).values("pk")
+
+
 def needs_you() -> list[Need]:
     """Failures first, then the oldest."""
     tasks = Task.objects.filter(routine__archived_at=None).order_by()
@@ -39,7 +45,7 @@ def needs_you() -> list[Need]:
         )
         for reason, rows in [
             (FAILED, tasks.filter(state=State.FAILED).values("routine")),
-            ("", tasks.filter(flag__isnull=False).values("routine", "flag")),
+            ("", tasks.filter(pk__in=flagged()).values("routine", "flag")),
         ]
         for row in rows.annotate(**totals)
     ]

@@ -11,7 +11,7 @@ from checklist.states import QUEUED
 from checklist.stored import stored_ahead
 from checklist.times import seconds
 from routines.models import Routine
-from routines.timeline import timelines
+from routines.timeline import LATEST, timelines
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,8 +71,10 @@ def up_next(now: datetime, limit: int) -> list[Task]:
     tasks = list(stored.order_by("run_at")[:limit])
     routines = Routine.objects.filter(paused_at=None, archived_at=None, next_due_at__isnull=False)
     # With no scheduler the next due time of a routine is in the past, and says nothing of its coming one.
+    overdue = timelines(routines.filter(next_due_at__lte=now).order_by().values_list("pk", "revision"))
+    in_order = sorted(overdue, key=lambda pk: overdue[pk].after(seconds(now)) or LATEST)
     soonest = [
-        *routines.filter(next_due_at__lte=now),
+        *routines.filter(pk__in=in_order[: 2 * limit]),
         *routines.filter(next_due_at__gt=now).order_by("next_due_at")[: 2 * limit],
     ]
     tasks += next_tasks(soonest, now).values()

@@ -23,13 +23,13 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         given = dict(attributes)
-        name = given.get("name")
+        name, kind = given.get("name"), given.get("type")
         if tag in ("dd", "dt", "td", "th", "li", "p"):
             self._parts.append(" ")
         if "is-invalid" in given.get("class", "").split():
             self.invalid.add(name)
-        if tag == "input" and name and (given["type"] not in ("checkbox", "radio") or "checked" in given):
-            self.fields.setdefault(name, []).append(given.get("value", "on" * (given["type"] == "checkbox")))
+        if tag == "input" and name and (kind not in ("checkbox", "radio") or "checked" in given):
+            self.fields.setdefault(name, []).append(given.get("value", "on" * (kind == "checkbox")))
         elif tag in ("select", "textarea"):
             self._open = name and (tag, name)
         elif tag == "option" and self._open and ("selected" in given or self._open[1] not in self.fields):

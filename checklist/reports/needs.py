@@ -9,7 +9,7 @@ from itertools import groupby
 from django.db.models import Q
 
 from checklist.models import Outage, Run, Task
-from checklist.reports.attention import FAILED, Need
+from checklist.reports.attention import FAILED, Need, flagged
 from checklist.scopes import Scope
 from checklist.states import Flag, State
 from routines.models import Routine
@@ -36,13 +36,13 @@ def _having(reason: str) -> Q:
 def explain(needs: Sequence[Need]) -> list[Explained]:
     """In a fixed number of queries."""
     routines = Routine.objects.in_bulk({need.routine_id for need in needs})
-    latest = Q(pk=None)
+    latest = Q(pk__in=[])
     for need in needs:
         if need.last:
             latest |= Q(
                 _having(need.reason),
                 routine=need.routine_id,
-                scheduled_for__gte=need.first,
+                scheduled_for__range=(need.first, need.last),
                 last_for=need.last,
             )
     tasks = {(task.routine_id, reason_of(task)): task for task in Task.objects.filter(latest)}
@@ -91,7 +91,7 @@ def narrow(scopes: Sequence[Scope], reason: str) -> list[Scope]:
             rows = rows.filter(scheduled_for__lte=scope.end)
         if scope.number is not None:
             rows = rows.filter(number=scope.number)
-        near = {*rows.filter(flag__isnull=False), *(rows.open() if joins else ())}
+        near = {*rows.filter(pk__in=flagged()), *(rows.open() if joins else ())}
         ordered = sorted(near, key=lambda task: (task.routine_id, task.scheduled_for, task.number))
         for (routine_id, wanted, _), group in groupby(
             ordered, lambda task: (task.routine_id, reason_of(task) == reason, joins or task.pk)

@@ -89,7 +89,7 @@ def _piles(rows: TaskQuerySet, column: str, limit: int, *, latest: bool = False)
 
 
 def _any(conditions: Iterable[Q]) -> Q:
-    return Q(Q(pk=None), *conditions, _connector=Q.OR)
+    return Q(Q(pk__in=[]), *conditions, _connector=Q.OR)
 
 
 def done_since(start: datetime, limit: int) -> Piles:

@@ -1,7 +1,7 @@
 """Times every page, as an admin: SCHEDDESK_HOME=DIR python -m tests.benchmarks.bench_pages [TEXT]
 
 DIR is a data folder that tests.benchmarks.big_office has filled. TEXT keeps to the addresses that hold it.
-Every address without arguments is found by itself, and those below show the rest.
+Every address without arguments is found by itself, and those below show the rest. Downloads are left out.
 """
 
 import os
@@ -11,9 +11,18 @@ import time
 
 import django
 
-REPEATS = 7
+REPEATS = 5
 LIMIT_MS = 150
-NOT_PAGES = ("api/", "accounts/", "healthz", "metrics", "login", "logout")
+NOT_PAGES = (
+    "api/",
+    "accounts/",
+    "healthz",
+    "metrics",
+    "login",
+    "logout",
+    "routines/export/",
+    "reports/print/",
+)
 
 
 def plain_addresses(patterns, prefix=""):
@@ -21,7 +30,7 @@ def plain_addresses(patterns, prefix=""):
         route = prefix + str(pattern.pattern)
         if hasattr(pattern, "url_patterns"):
             yield from plain_addresses(pattern.url_patterns, route)
-        elif not set(route) & set("<^(") and not route.startswith(NOT_PAGES):
+        elif not set(route) & set("<^(.") and not route.startswith(NOT_PAGES):
             yield f"/{route}"
 
 
@@ -79,14 +88,14 @@ def main(wanted=""):
         if wanted not in address:
             continue
         status, first, _ = fetch(address)
-        if status in (302, 400, 405):  # it leads elsewhere, or is no page by itself
+        if status in (302, 400, 404, 405):  # it leads elsewhere, or is no page by itself
             continue
         with CaptureQueriesContext(connection) as queries:
             fetch(address)
-        count = len(queries)
-        _, clock, cpu = map(statistics.median, zip(*(fetch(address) for _ in range(REPEATS)), strict=True))
+        count, repeats = len(queries), 1 if first > 1000 else REPEATS
+        _, clock, cpu = map(statistics.median, zip(*(fetch(address) for _ in range(repeats)), strict=True))
         remark = f"  answers {status}" if status != 200 else "  too slow" * (clock > LIMIT_MS)
-        print(f"{first:9.0f}{clock:10.0f}{cpu:8.0f}{count:8}  {address[:70]}{remark}")
+        print(f"{first:9.0f}{clock:10.0f}{cpu:8.0f}{count:8}  {address[:70]}{remark}", flush=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ from django.utils.translation import gettext_lazy, ngettext
 from checklist.actions.adhocs import run_now
 from checklist.actions.pause import pause, resume
 from checklist.actions.routines import archive, unarchive
-from checklist.actions.writing import LONGEST_MESSAGE
 from checklist.dependents import dependents_by_input
 from checklist.reports.tasks import computed_rows
 from checklist.states import State
@@ -23,18 +22,9 @@ from scheddesk.accounts.access import actor, requires
 from scheddesk.accounts.roles import Role
 from scheddesk.web import words
 from scheddesk.web.dialogs import done, posted, show_errors
-from scheddesk.web.routines.fields import MomentField
+from scheddesk.web.routines.fields import MessageForm, MomentField
 from scheddesk.web.routines.parameters import Parameters
 from scheddesk.web.routines.runs import Runs
-
-
-class MessageForm(forms.Form):
-    message = forms.CharField(
-        label=gettext_lazy("Message"),
-        required=False,
-        max_length=LONGEST_MESSAGE,
-        help_text=gettext_lazy("Optional. It is kept with your name."),
-    )
 
 
 class RunForm(MessageForm):

@@ -1,4 +1,4 @@
-"""Form fields for times, durations and long lists."""
+"""Form fields for messages, times, durations and long lists."""
 
 import re
 from datetime import datetime
@@ -10,6 +10,8 @@ from django.utils.dateparse import parse_datetime
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
+
+from checklist.actions.writing import LONGEST_MESSAGE
 
 UNITS = {"week": 7 * 86400, "day": 86400, "hour": 3600, "minute": 60, "second": 1}
 SPELLINGS = {
@@ -23,6 +25,15 @@ SPELLINGS = {
     )
 }
 AMOUNT = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?)\s*([a-z]+)(?:[\s,]|and)*")
+
+
+class MessageForm(forms.Form):
+    message = forms.CharField(
+        label=_("Message"),
+        required=False,
+        max_length=LONGEST_MESSAGE,
+        help_text=_("Optional. It is kept with your name."),
+    )
 
 
 class MomentField(forms.DateTimeField):

@@ -8,6 +8,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from routines.dispatch import DispatchModule, registry
+from scheddesk.hotfolder.module import JobModule
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,9 @@ def runs_choices() -> list[tuple[str, list[tuple[str, str]]]]:
     """In groups, with none empty."""
     groups, plugins = [], []
     for name, module in registry.current().modules.items():
-        if Runs(name).chooser:
+        if isinstance(module, JobModule):  # its commands are those from job files, not all of them again
+            groups.append((_("JobScheduler jobs"), [Runs(name, chosen) for chosen in module.jobs()]))
+        elif Runs(name).chooser:
             model = module.model  # type: ignore[attr-defined]
             rows = [Runs(name, chosen) for chosen in model.objects.values_list("name", flat=True)]
             groups.append((capfirst(str(model._meta.verbose_name_plural)), rows))

@@ -20,9 +20,29 @@ from scheddesk.accounts.roles import Role
 from scheddesk.web import words
 from scheddesk.web.dialogs import done, show_errors
 from scheddesk.web.routines.fields import MomentField
-from scheddesk.web.tasks.forms import FORMS, ActionForm, KeepForm, RescheduleForm
+from scheddesk.web.tasks.forms import (
+    ActionForm,
+    BackfillForm,
+    CancelForm,
+    InvalidateForm,
+    KeepForm,
+    MarkDoneForm,
+    ReleaseForm,
+    RetryForm,
+)
+from scheddesk.web.tasks.moving import RescheduleForm
 from scheddesk.web.tasks.scopes import decode
 from scheddesk.web.tasks.subject import Subject
+
+FORMS: dict[str, type[ActionForm]] = {
+    "invalidate": InvalidateForm,
+    "cancel": CancelForm,
+    "mark-done": MarkDoneForm,
+    "retry": RetryForm,
+    "reschedule": RescheduleForm,
+    "backfill": BackfillForm,
+    "release": ReleaseForm,
+}
 
 
 @requires(Role.OPERATOR)

@@ -78,7 +78,7 @@ class Subject:
         scopes = self.scopes
         if len(scopes) > MOST_CONDITIONS:
             scopes = [Scope(routine_ids=tuple(routine_ids), start=self.start, end=self.end)]
-        within = Q(pk=None)
+        within = Q(pk__in=[])
         for scope in scopes:
             ends = {"last_for__gte": scope.start, "scheduled_for__lte": scope.end}
             ids = set(scope.routine_ids).intersection(routine_ids)

@@ -2,7 +2,4 @@ from django.urls import path
 
 from scheddesk.web.today import views
 
-urlpatterns = [
-    path("", views.today, name="today"),
-    path("scheduler/resume/", views.resume_scheduler, name="resume-scheduler"),
-]
+urlpatterns = [path("", views.today, name="today")]

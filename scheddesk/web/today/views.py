@@ -7,10 +7,8 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
-from checklist.actions.lease import set_scheduler_paused
 from checklist.output import RunOutput
 from checklist.reports import today as report
 from checklist.reports.attention import UNREADABLE, Need, adhocs_off_schedule, needs_you
@@ -20,10 +18,7 @@ from checklist.reports.waiting import Waiting
 from checklist.scopes import Scope
 from checklist.steps import Position
 from routines.models import Routine
-from scheddesk.accounts.access import actor, requires
-from scheddesk.accounts.roles import Role
 from scheddesk.web import words
-from scheddesk.web.dialogs import done
 from scheddesk.web.tasks.remedies import Remedy, for_need
 from scheddesk.web.today.sentence import sentence
 
@@ -114,10 +109,3 @@ def _with_progress(running: report.Running, why: Waiting) -> dict[str, Any]:
     left = running.time_left and words.duration(max(running.time_left, timedelta(seconds=1)), parts=1)
     message = message or why.reason(running.task) or ""
     return {"it": running, "percent": percent, "message": message, "step": step, "time_left": left}
-
-
-@require_POST
-@requires(Role.ADMIN)
-def resume_scheduler(request: HttpRequest) -> HttpResponse:
-    set_scheduler_paused(False, by=actor(request))
-    return done(request, _("Resumed the scheduler."))

@@ -18,6 +18,8 @@ PLUGIN = """
 from django import forms
 from scheddesk import DispatchModule
 
+boxes = forms.CheckboxSelectMultiple
+
 class Everything(DispatchModule):
     name = "everything"
     safe_to_repeat = True
@@ -28,7 +30,7 @@ class Everything(DispatchModule):
         day = forms.DateField()
         notes = forms.CharField(widget=forms.Textarea, required=False)
         full = forms.BooleanField(initial=True, required=False)
-        regions = forms.MultipleChoiceField(choices=[("n", "North"), ("s", "South")], widget=forms.CheckboxSelectMultiple)
+        regions = forms.MultipleChoiceField(choices=[("n", "North"), ("s", "South")], widget=boxes)
         extra = forms.JSONField(required=False)
 
         def clean_pence(self):
@@ -306,7 +308,7 @@ def test_the_second_editor_is_told_and_then_loses_nobodys_change(office, operato
 
 
 def test_only_an_admin_defines_a_command_on_the_way(office, operator_client, admin_client):
-    url, typed = f"{NEW}command/", {"name": "Greet", "script": "echo one\r\necho two"}
+    url, typed = f"{NEW}command/", {"name": "Greet", "form_of": "script", "script": "echo one\r\necho two"}
 
     assert operator_client.post(url, typed).status_code == 403
     assert "Define a command" not in read(operator_client, NEW).buttons

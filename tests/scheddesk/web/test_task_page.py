@@ -138,7 +138,8 @@ def test_a_chain_shows_which_step_it_is_at(office, viewer_client):
     url = task_url(office.task(close, "03-01 06:00"))
 
     def states():
-        return [(step.state, step.is_current) for step in viewer_client.get(url).context["steps"]]
+        marks = map(viewer_client.get(url).context["progress"].at, ("Load", "Total", "Post"))
+        return [(mark.state, mark.is_current) for mark in marks]
 
     assert states() == [("succeeded", False), ("running", True), ("planned", False)]
     office.work()

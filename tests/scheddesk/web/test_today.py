@@ -1,5 +1,7 @@
 from datetime import timedelta
 
+from django.urls import reverse
+
 from checklist.actions.adhocs import reschedule, run_now
 from checklist.actions.close import cancel
 from checklist.actions.lease import hold_after_restore, set_scheduler_paused
@@ -95,9 +97,9 @@ def test_after_a_restore_an_admin_resumes_and_an_operator_decides(office, operat
 
     assert "The scheduler is paused, so nothing starts." in page.text
     assert "An admin can resume it." in page.text
-    assert operator_client.post("/scheduler/resume/").status_code == 403
+    assert operator_client.post(reverse("resume-scheduler")).status_code == 403
     apply(operator_client, page.buttons["Run each: Load sales"])
-    admin_client.post("/scheduler/resume/", headers=HTMX)
+    admin_client.post(reverse("resume-scheduler"), headers=HTMX)
     assert not Lease.current().paused
     office.work()
     assert office.states(sales) == ["succeeded"] * 2
@@ -194,3 +196,13 @@ def test_its_queries_do_not_grow(office, operator_client):
         return queries_for(operator_client, "/")
 
     assert add([0], "03-01 01:30") == add([1, 2, 3], "03-01 03:30")
+
+
+def test_up_next_is_in_order_after_an_outage(office, viewer_client):
+    for hour in range(23, 3, -1):
+        office.routine(f"At {hour}", f"daily at {hour}:00")
+    office.outage_until("03-03 12:30")
+
+    coming = [task.routine.name for task, _is_today in viewer_client.get("/").context["up_next"]]
+
+    assert coming == [f"At {hour}" for hour in range(13, 21)]

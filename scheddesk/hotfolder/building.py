@@ -108,7 +108,7 @@ class Builder:
 
     def _job(self, job: Job) -> None:
         timing = self._timing(job.run_time, order_driven=job.order_driven)
-        calendar = timing and self._calendar(timing.holidays)
+        calendar = self._calendar(timing.holidays) if timing else None
         self._save(
             Command,
             self.name,
@@ -165,7 +165,7 @@ class Builder:
                     f"The job chain “{order.chain}” has no node with the state “{state}” and a job."
                 )
         timing = self._timing(order.run_time)
-        calendar = timing and self._calendar(timing.holidays)
+        calendar = self._calendar(timing.holidays) if timing else None
         # Unlike a lock, a pool is taken step by step, so its hours hold up nothing else.
         pool = self.row.path if timing and timing.hours else ""
         if timing and pool:

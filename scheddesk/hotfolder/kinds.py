@@ -17,7 +17,7 @@ class Kind(models.TextChoices):
     FOLDER = "folder", _("Folder")  # listed only while it cannot be read
 
 
-SUFFIXES = {
+SUFFIXES: dict[Kind, str] = {
     kind: f".{kind.value}.{'toml' if kind == Kind.ROUTINE else 'xml'}" for kind in Kind if kind != Kind.FOLDER
 }
 _KINDS = {suffix: kind for kind, suffix in SUFFIXES.items()}

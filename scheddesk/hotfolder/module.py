@@ -8,6 +8,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from routines.dispatch import Dispatch, Program
+from scheddesk.hotfolder.kinds import Kind, name_of
+from scheddesk.hotfolder.models import LiveFile
 from scheddesk.hotfolder.variables import ORDER_ID, RETURN_VALUES, parameters_at
 from scheddesk.modules.chain import ValuesField
 from scheddesk.modules.command import CommandModule
@@ -36,6 +38,10 @@ class JobModule(CommandModule):
             if not all(text.isascii() and text.isdigit() for pair in delays.items() for text in pair):
                 raise forms.ValidationError(_("Give whole numbers, as in: 3 = 60"))
             return delays
+
+    def jobs(self) -> list[str]:
+        paths = LiveFile.objects.filter(kind=Kind.JOB).exclude(digest="").values_list("path", flat=True)
+        return [name_of(path) for path in paths]
 
     def arguments(self, task: Dispatch) -> dict[str, Any]:
         own = self.Parameters.base_fields

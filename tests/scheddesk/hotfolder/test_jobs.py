@@ -256,7 +256,7 @@ def test_order_ids_are_unique_across_nested_chains_and_no_chain_contains_itself(
     assert "contains itself" in live["in.job_chain.xml"].error
 
 
-def test_cancelling_what_was_asked_leaves_a_once_order_alone_after_a_restart(live, office):
+def test_a_restart_does_not_run_a_once_order_again(live, office):
     live.put({"a.job.xml": job(), "c.job_chain.xml": chain(node("1", "a")), "c,1.order.xml": order()})
     cancel(span(routine("c,1")), by="otto")
     live.restart()

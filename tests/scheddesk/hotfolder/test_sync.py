@@ -11,6 +11,7 @@ from checklist.actions.routines import edit_routine
 from checklist.models import Event
 from routines.models import Chain, Command, Lock, Pool, Routine
 from scheddesk.hotfolder import sync
+from scheddesk.web.routines.runs import runs_choices
 from tests.office import short
 from tests.scheddesk.hotfolder.files import HOURLY, ONCE, chain, job, node, order
 
@@ -193,6 +194,12 @@ def test_deleting_a_definition_renames_its_file(live, admin_api, kind, model, pa
     assert admin_api.delete(address).status_code == 204
     live.put()
     assert ([file.name for file in live.root.iterdir()], live.states) == ([f"{path}-REMOVED"], {})
+
+
+def test_the_routine_form_offers_only_job_files_as_jobs(live):
+    Command.objects.create(name="by hand", argv=["true"])
+    live.put({"a.job.xml": job(), "bad.job.xml": "<job"})
+    assert dict(runs_choices())["JobScheduler jobs"] == [("jobscheduler:a", "a")]
 
 
 def test_the_page_and_the_api_show_each_file(live, admin_client, operator_client, viewer_api):

@@ -43,6 +43,9 @@ class RunState(models.TextChoices):
     STOPPED = "stopped", _("Stopped by a person")
 
 
+ENDED_BADLY = (RunState.FAILED, RunState.UNKNOWN, RunState.STOPPED)
+
+
 def delay_before_retry(
     result: Result, *, failures: int, max_attempts: int, retry_delay: int, safe_to_repeat: bool
 ) -> float | None:

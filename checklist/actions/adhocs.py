@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Max, Q
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
+from checklist import sql
 from checklist.actions import spans
 from checklist.actions.close import supersede_runs
 from checklist.actions.queue import wake
@@ -167,7 +168,10 @@ def run_now(
         if parameters is not None and not isinstance(parameters, dict):
             raise ValidationError({"parameters": _("Parameters are names with values.")})
         check_parameters(version.module, {**version.parameters, **(parameters or {})})
-        highest = routine.tasks.filter(scheduled_for=at).aggregate(number=Max("number"))["number"]
+        [(highest,)] = sql.select(
+            "SELECT max(number) AS highest FROM checklist_task WHERE routine_id = %s AND scheduled_for = %s",
+            [routine.pk, at.timestamp()],
+        )
         previous = None if version.manual else previous_time(routine, timeline, seconds(at))
         if (
             previous
@@ -175,7 +179,7 @@ def run_now(
             and timeline.after(seconds(previous)) is None
         ):
             previous = None  # a schedule of one time has no periods
-        task = Task.objects.create(
+        task = Task(
             routine=routine,
             scheduled_for=at,
             number=(highest or 0) + 1,
@@ -187,6 +191,7 @@ def run_now(
             overrides=parameters or None,
             requested=True,
         )
+        sql.add(task)
         details = {"parameters": parameters} if parameters else None
         log(EventKind.REQUESTED, message, now=now, by=by, task=task, details=details)
         wake([routine.pk], now, end=0)

@@ -601,6 +601,14 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(fields=["routine", "id"], name="run_of_routine"),
         ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("state__in", ("failed", "unknown", "stopped"))),
+                fields=["state"],
+                name="run_ended_badly",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="run",
             constraint=models.UniqueConstraint(

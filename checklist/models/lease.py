@@ -3,6 +3,7 @@ from datetime import datetime, timedelta
 from django.db import models
 from django.db.models import Q
 
+from checklist import sql
 from routines.models.fields import InstantField
 
 BEAT_SECONDS = 2
@@ -41,7 +42,9 @@ class Lease(models.Model):
 
     @classmethod
     def current(cls) -> "Lease":
-        return cls.objects.select_related("holder").first() or cls(id=1)
+        lease = sql.one(cls, "id", 1) or cls(id=1)
+        lease.holder = sql.one(Scheduler, "id", lease.holder_id) if lease.holder_id else None
+        return lease
 
     def is_alive(self, now: datetime) -> bool:
         return self.holder is not None and self.holder.is_alive(now)

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils.crypto import salted_hmac
 
 from checklist.models.task import Task
-from checklist.states import RunState
+from checklist.states import ENDED_BADLY, RunState
 from routines.models import Routine, RoutineVersion
 from routines.models.fields import InstantField
 
@@ -64,7 +64,10 @@ class Run(models.Model):
                 name="no_ended_run_without_an_end",
             ),
         ]
-        indexes = [models.Index(fields=["routine", "id"], name="run_of_routine")]
+        indexes = [
+            models.Index(fields=["routine", "id"], name="run_of_routine"),
+            models.Index(fields=["state"], condition=Q(state__in=ENDED_BADLY), name="run_ended_badly"),
+        ]
 
     def __str__(self) -> str:
         return f"Run {self.pk}"

@@ -1,13 +1,15 @@
 """Why a task waits, in plain words."""
 
-from datetime import datetime
+from collections.abc import Collection
+from datetime import UTC, datetime
 from functools import cached_property
 
 from django.db.models import Min, Q
 from django.utils.translation import gettext as _
 
+from checklist import sql
 from checklist.limits import Limits, Need, needs_of
-from checklist.models import Hold, Run, Task, Window
+from checklist.models import Hold, Task, Window
 from checklist.reports.status import SchedulerStatus, scheduler_status
 from checklist.states import QUEUED, Flag, State
 from checklist.steps import Position, needs_at
@@ -19,8 +21,10 @@ from routines.timeline import timeline_of
 class Waiting:
     """Answers for many tasks with the same few queries. Make one for each page or response."""
 
-    def __init__(self, now: datetime) -> None:
+    def __init__(self, now: datetime, routine_ids: Collection[int] | None = None) -> None:
+        """With `routine_ids` it is asked only about those routines' tasks, and looks at no others."""
         self.now = now
+        self.routine_ids = routine_ids
         self.limits = Limits()
 
     def reason(self, task: Task) -> str | None:
@@ -36,7 +40,7 @@ class Waiting:
         routine = task.routine
         if routine.paused and not task.requested:
             return _("The routine is paused.")
-        if task.scheduled_for < self._window_start and not (task.requested or task.adhoc_id or task.attempts):
+        if not (task.requested or task.adhoc_id or task.attempts) and task.scheduled_for < self._window_start:
             return _("It is before the window's start, so it does not run by itself.")
         if task.lead_id:
             return _("It is run together with an earlier task.")
@@ -56,8 +60,8 @@ class Waiting:
         latest = timeline_of(task.routine).latest
         if self._running.count(task.routine_id) >= latest.max_parallel:
             return _("An earlier task of this routine is still running.")
-        first_stuck = self._first_stuck.get(task.routine_id)
-        if latest.strict_order and not task.number and first_stuck and first_stuck < task.scheduled_for:
+        first_stuck = latest.strict_order and not task.number and self._first_stuck.get(task.routine_id)
+        if first_stuck and first_stuck < task.scheduled_for:
             return _("An earlier task is not done, and this routine keeps strict order.")
         if not task.routine.blocked_by and self._first_due.get(task.routine_id, task.run_at) < task.run_at:
             return _("An earlier task of this routine goes first.")
@@ -108,8 +112,11 @@ class Waiting:
 
     @cached_property
     def _running(self) -> list[int]:
-        between_steps = Task.objects.filter(next_step_at__isnull=False).values_list("routine", flat=True)
-        return [*Run.objects.filter(busy=True).order_by().values_list("routine", flat=True), *between_steps]
+        rows = sql.select(
+            """SELECT routine_id FROM checklist_run WHERE busy
+               UNION ALL SELECT routine_id FROM checklist_task WHERE next_step_at IS NOT NULL"""
+        )
+        return [row.routine_id for row in rows]
 
     @cached_property
     def _holders(self) -> dict[int, str]:
@@ -122,17 +129,28 @@ class Waiting:
 
     @cached_property
     def _first_due(self) -> dict[int, datetime]:
-        return self._earliest("run_at", Q(state__in=QUEUED, flag=None, lead=None, waits_for=None))
+        # One look at the head of each queue, however long: this runs for every task that is handed off.
+        ids = list(self.routine_ids or ())
+        rows = sql.select(
+            f"""SELECT r.id, (SELECT t.run_at FROM checklist_task t
+                              WHERE t.routine_id = r.id AND t.state IN ('{State.WAITING}', '{State.RETRYING}')
+                                AND t.flag IS NULL AND t.lead_id IS NULL AND t.waits_for_id IS NULL
+                                AND (t.requested OR t.scheduled_for >= (SELECT start FROM checklist_window))
+                              ORDER BY t.run_at LIMIT 1) AS run_at
+                FROM routines_routine r {f"WHERE r.id IN ({sql.marks(ids)})" if ids else ""}""",
+            ids,
+        )
+        return {row.id: datetime.fromtimestamp(row.run_at, UTC) for row in rows if row.run_at is not None}
 
     @cached_property
     def _first_stuck(self) -> dict[int, datetime]:
         stuck = (
             Q(state__in=[State.FAILED, State.RETRYING]) | Q(flag__isnull=False) | Q(waits_for__isnull=False)
         )
-        return self._earliest(
-            "scheduled_for", Q(stuck | Q(run_at__gt=self.now), state__in=[*QUEUED, State.FAILED], number=0)
+        rows = Task.objects.filter(
+            stuck | Q(run_at__gt=self.now),
+            Q(scheduled_for__gte=self._window_start) | Q(requested=True),
+            state__in=[*QUEUED, State.FAILED],
+            number=0,
         )
-
-    def _earliest(self, column: str, which: Q) -> dict[int, datetime]:
-        rows = Task.objects.filter(which, Q(scheduled_for__gte=self._window_start) | Q(requested=True))
-        return dict(rows.values_list("routine").annotate(Min(column)))
+        return dict(rows.values_list("routine").annotate(Min("scheduled_for")))

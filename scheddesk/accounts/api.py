@@ -9,6 +9,7 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
+from checklist import sql
 from scheddesk.accounts.models import Token
 from scheddesk.accounts.roles import Role, has_role, refusal
 
@@ -22,7 +23,7 @@ class TokenAuthentication(BaseAuthentication):
         if scheme.lower() != "bearer":
             return None
         now = timezone.now()
-        token = Token.objects.filter(digest=Token.digest_of(secret.strip())).first()
+        token = sql.one(Token, "digest", Token.digest_of(secret.strip()))
         if token is None:
             raise AuthenticationFailed(_("This token is not known."))
         if token.revoked_at:

@@ -42,8 +42,8 @@ _DECLARATION = {
 # For the schema only: the models do the checking.
 SHAPES = {
     "parameters": {"type": "array", "items": _DECLARATION},
-    **dict.fromkeys(("argv", "also_send"), {"type": "array", "items": _TEXT}),
-    **dict.fromkeys(("env", "headers"), {"type": "object", "additionalProperties": _TEXT}),
+    **{name: {"type": "array", "items": _TEXT} for name in ("argv", "also_send")},
+    **{name: {"type": "object", "additionalProperties": _TEXT} for name in ("env", "headers")},
 }
 
 

@@ -1,8 +1,12 @@
 """The Event Log."""
 
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.generics import ListAPIView
@@ -11,14 +15,17 @@ from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
 from checklist.models import Event, EventKind
-from checklist.reports.event_log import find_events
+from checklist.reports.event_log import EVERYDAY, find_events
 from checklist.reports.history import events_of
+from checklist.reports.tasks import unindexed
 from checklist.states import State
+from checklist.times import moment
 from scheddesk.api.fields import LastTimeField, ParametersField, Several, TimeField
-from scheddesk.api.filters import Filters, bound_in
-from scheddesk.api.pagination import Pages
+from scheddesk.api.filters import Filters, OrderedQuery, bound_in, within
+from scheddesk.api.pagination import Key, Pages
 from scheddesk.api.tasks import find_task
-from scheddesk.api.time_order import OrderedQuery, page_in_time_order
+
+EPOCH, MICROSECOND = moment(0), timedelta(microseconds=1)
 
 # The events that put a task into a state. Each other state has a kind of its own name.
 LEADING_TO = {
@@ -48,32 +55,61 @@ class EventQuery(OrderedQuery):
     until = LastTimeField(required=False, help_text="When it happened, included.")
 
 
-def _sources(filters: Filters) -> list[tuple[QuerySet[Event], str]]:
-    given, ids = filters.given, list(filters.routine_ids or ())
+@dataclass(frozen=True)
+class Source:
+    """Events in the order of one of their times. Apart from the others, each can follow an index of its own."""
+
+    events: QuerySet[Event]
+    time: str
+    start: datetime | None
+    end: datetime | None
+
+    def after(self, key: Key | None, *, newest_first: bool) -> QuerySet[Event]:
+        start, end, beyond, sign = self.start, self.end, *(("lt", "-") if newest_first else ("gt", ""))
+        events = self.events.annotate(place=F(self.time)).order_by(f"{sign}place", f"{sign}pk")
+        if key:
+            # In place of the range's near end: given both, SQLite may start from the wrong one.
+            at = EPOCH + key[0] * MICROSECOND
+            start, end = (start, min(at, end or at)) if newest_first else (max(at, start or at), end)
+            events = events.filter(Q(**{f"place__{beyond}": at}) | Q(**{f"pk__{beyond}": key[1]}))
+        return events.filter(within(self.time, start, end))
+
+
+def _key(event: Any) -> Key:
+    return (event.place - EPOCH) // MICROSECOND, event.pk
+
+
+def _sources(filters: Filters) -> list[Source]:
+    given, ids, start, end = filters.given, list(filters.routine_ids or ()), filters.start, filters.end
     kinds = set(given.get("kind") or ())
     if filters.states:
         of_states = {kind for state in filters.states for kind in LEADING_TO.get(State(state), [state])}
         if not (kinds := of_states.intersection(kinds or of_states)):
             return []
+    since, until = (bound_in(filters.zone, given.get(name)) for name in ("since", "until"))
+    if until and not until.microsecond:
+        until = until.replace(microsecond=999_999)
+    # With a range, the index of scheduled times finds everyday kinds sooner than that of kinds does.
+    follow_range = (start or end) and kinds & EVERYDAY
     events = find_events(
         routine_id=ids[0] if len(ids) == 1 else None,
-        kinds=kinds,
+        kinds=() if follow_range else kinds,
         actor=given.get("actor", ""),
-        start=bound_in(filters.zone, given.get("since")),
     ).select_related(None)
+    if follow_range:
+        events = events.filter(unindexed(Q(kind__in=kinds)))
     if len(ids) > 1:
-        events = events.filter(routine__in=ids)
-    if until := bound_in(filters.zone, given.get("until")):
-        events = events.filter(at__lte=until if until.microsecond else until.replace(microsecond=999_999))
-    if not (filters.start or filters.end):
-        return [(events, "at")]
+        events = events.filter(unindexed(Q(routine__in=ids)) if start or end else Q(routine__in=ids))
+    if not (start or end):
+        return [Source(events, "at", since, until)]
+    events = events.filter(within("at", since, until))
     sources = [
-        (events.filter(filters.within("scheduled_for")), "scheduled_for"),
-        (events.filter(filters.within("at"), scheduled_for=None), "at"),
+        Source(events.filter(scheduled_for__isnull=False), "scheduled_for", start, end),
+        Source(events.filter(pk__in=Event.objects.filter(scheduled_for=None).values("pk")), "at", start, end),
     ]
-    if filters.start:
-        spans = Event.objects.filter(last_for__gte=filters.start).values("pk")
-        sources.append((events.filter(Q(pk__in=spans), scheduled_for__lt=filters.start), "scheduled_for"))
+    if start:
+        spans = events.filter(pk__in=Event.objects.filter(last_for__gte=start).values("pk"))
+        sources.append(Source(spans.filter(scheduled_for__lt=start), "scheduled_for", None, None))
     return sources
 
 
@@ -88,9 +124,13 @@ class EventViews(mixins.RetrieveModelMixin, GenericViewSet):
     def list(self, request: Request) -> Response:
         """Events as they happened or, with `from` or `to`, by scheduled time (their own if they name no task)."""
         filters, pages = EventQuery.filters(request), Pages()
-        page = page_in_time_order(
-            pages, request, _sources(filters), newest_first=filters.given["order"] == "newest"
-        )
+        sources, newest_first = _sources(filters), filters.given["order"] == "newest"
+
+        def events(key: Key | None, count: int) -> Iterator[Event]:
+            parts = [source.after(key, newest_first=newest_first)[:count] for source in sources]
+            return heapq.merge(*parts, key=_key, reverse=newest_first)
+
+        page = pages.take(request, events, _key, key_length=2)
         return pages.get_paginated_response(EventSerializer(page, many=True).data)
 
 

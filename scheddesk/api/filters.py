@@ -71,10 +71,6 @@ class Filters:
     zone: ZoneInfo  # of times without an offset
     given: dict[str, Any]  # all of the query, for what a subclass of TaskQuery adds
 
-    def within(self, field: str) -> Q:
-        ends = {f"{field}__gte": self.start, f"{field}__lte": self.end}
-        return Q(**{lookup: time for lookup, time in ends.items() if time})
-
 
 class TaskQuery(WithRange, Query):
     routine = RoutineIds(required=False, help_text="Ids, repeated or with commas.")
@@ -94,6 +90,15 @@ class TaskQuery(WithRange, Query):
             zone=zone,
             given=given,
         )
+
+
+class OrderedQuery(TaskQuery):
+    order = serializers.ChoiceField(["oldest", "newest"], default="oldest", help_text="Which come first.")
+
+
+def within(field: str, start: datetime | None, end: datetime | None) -> Q:
+    ends = {f"{field}__gte": start, f"{field}__lte": end}
+    return Q(**{lookup: time for lookup, time in ends.items() if time})
 
 
 def shared_zone(names: Iterable[str]) -> ZoneInfo:

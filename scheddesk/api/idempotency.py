@@ -11,6 +11,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from checklist import sql
 from checklist.actions.writing import writing
 from routines.models import Routine
 from scheddesk.accounts.access import actor
@@ -27,15 +28,18 @@ def once(request: Request, routine: Routine, asked: dict[str, Any], create: Call
         return Response(create(), status=201)
     if not (0 < len(key) <= 255 and key.isprintable()):
         raise ValidationError({HEADER: [_("Give 1 to 255 printable characters.")]})
-    identity = {"routine": routine, "sender": actor(request), "key": key}
-    digest = hashlib.sha256(json.dumps(asked, sort_keys=True, default=str).encode()).hexdigest()
+    identity = _digest([routine.pk, actor(request), key])
     with writing() as now:
-        HandOff.objects.filter(created_at__lt=now - KEPT_FOR).delete()
-        earlier = HandOff.objects.filter(**identity).first()
-        if earlier is None:
-            made = HandOff.objects.create(**identity, digest=digest, answer=create(), created_at=now)
+        sql.execute("DELETE FROM api_handoff WHERE created_at < %s", [(now - KEPT_FOR).timestamp()])
+        if (earlier := sql.one(HandOff, "identity", identity)) is None:
+            made = HandOff(identity=identity, asked=_digest(asked), answer=create(), created_at=now)
+            sql.add(made)
             return Response(made.answer, status=201)
-    if earlier.digest != digest:
+    if earlier.asked != _digest(asked):
         detail = _("This Idempotency-Key was used for a different request.")
         return Response({"code": "key_reused", "detail": detail}, status=409)
     return Response(earlier.answer, status=201, headers={"Idempotent-Replayed": "true"})
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()

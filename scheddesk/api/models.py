@@ -1,21 +1,15 @@
 from django.db import models
 
-from routines.models import Routine
 from routines.models.fields import InstantField
 
 
 class HandOff(models.Model):
     """A "run now" that came with an Idempotency-Key, kept so that the same request again adds no task."""
 
-    routine = models.ForeignKey(Routine, models.CASCADE, related_name="+", db_index=False)
-    sender = models.CharField(max_length=200)
-    key = models.CharField(max_length=255)
-    digest = models.CharField(max_length=64)  # of what was asked
+    identity = models.CharField(max_length=64, unique=True)  # a digest of the routine, the sender and the key
+    asked = models.CharField(max_length=64)  # a digest of the body
     answer = models.JSONField()
     created_at = InstantField(db_index=True)
 
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["routine", "sender", "key"], name="no_key_twice")]
-
     def __str__(self) -> str:
-        return self.key
+        return self.identity

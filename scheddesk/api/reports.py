@@ -10,7 +10,7 @@ from django.urls import path
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema, extend_schema_view, inline_serializer
 from rest_framework import serializers
 from rest_framework.generics import GenericAPIView
 from rest_framework.renderers import BaseRenderer, JSONRenderer
@@ -151,8 +151,8 @@ def _view(slug: str, report: Report, line: type[serializers.Serializer]) -> Any:
             (200, Xlsx.media_type): OpenApiTypes.BINARY,
         },
     )
-    view = type("ReportView", (ReportView,), {"slug": slug, "query": query, "serializer_class": line})
-    return describe(view).as_view()
+    view: Any = type("ReportView", (ReportView,), {"slug": slug, "query": query, "serializer_class": line})
+    return extend_schema_view(get=describe)(view).as_view()
 
 
 _lines = {report.line_name: _line_serializer(report) for report in REPORTS.values()}

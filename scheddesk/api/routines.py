@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import Q, QuerySet
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -214,7 +213,7 @@ class RoutineViews(GenericViewSet):
     @action(["POST"], detail=True)
     def run(self, request: Request, pk: int) -> Response:
         """Add an extra task, for now or for `run_at`."""
-        routine = get_object_or_404(Routine, pk=pk)
+        routine = Routine(pk=pk)  # not read here as well: the action reads it, in its transaction
         given = RunNowSerializer.read(request.data)
         return idempotency.once(
             request, routine, given, lambda: show_tasks([run_now(routine, by=actor(request), **given)])[0]

@@ -1,5 +1,7 @@
 """Runs, with their output and files."""
 
+from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -16,16 +18,15 @@ from rest_framework.viewsets import GenericViewSet
 
 from checklist.models import Run
 from checklist.output import RunOutput
+from checklist.reports.runs import RUNS, RunList, place_of_run
 from checklist.states import RunState
 from scheddesk.accounts.roles import Role, has_role
 from scheddesk.api.fields import ParametersField, Several, TimeField
+from scheddesk.api.filters import OrderedQuery
 from scheddesk.api.pagination import Pages
 from scheddesk.api.parsing import AnyAccept
 from scheddesk.api.tasks import find_task
-from scheddesk.api.time_order import OrderedQuery, page_in_time_order
 from scheddesk.downloads import download
-
-RUNS = Run.objects.select_related("task", "version")
 
 
 class RunSerializer(serializers.Serializer):
@@ -71,11 +72,11 @@ class RunQuery(OrderedQuery):
     state = Several(child=serializers.ChoiceField(RunState.values), required=False)
 
 
-def _files(request: Request, run: Run) -> list[dict[str, Any]]:
-    base = request.build_absolute_uri(f"/api/v1/runs/{run.pk}/files/")
+def files_in(request: Request, owner: str, folder: Path) -> list[dict[str, Any]]:
+    base = request.build_absolute_uri(f"/api/v1/{owner}/files/")
     return [
         {"name": file.name, "size": file.size, "url": base + quote(file.name)}
-        for file in RunOutput(run.folder).files()
+        for file in RunOutput(folder).files()
     ]
 
 
@@ -86,15 +87,15 @@ class RunViews(GenericViewSet):
 
     @extend_schema(parameters=[RunQuery])
     def list(self, request: Request) -> Response:
-        """Runs, by their task's scheduled time and then as they started."""
+        """Runs as they started or, with `from` or `to`, by their task's scheduled time."""
         filters, pages = RunQuery.filters(request), Pages()
-        runs = RUNS.filter(filters.within("task__scheduled_for"))
-        if filters.routine_ids:
-            runs = runs.filter(task__routine__in=filters.routine_ids)
-        if filters.states:
-            runs = runs.filter(state__in=filters.states)
-        newest_first = filters.given["order"] == "newest"
-        page = page_in_time_order(pages, request, [(runs, "task__scheduled_for")], newest_first=newest_first)
+        runs = RunList(filters.routine_ids, filters.states, newest_first=filters.given["order"] == "newest")
+        if filters.start or filters.end:
+            page = pages.take(
+                request, partial(runs.by_task, filters.start, filters.end), place_of_run, key_length=4
+            )
+        else:
+            page = pages.take(request, runs.as_started, lambda run: (run.pk,))
         return pages.get_paginated_response(RunSerializer(page, many=True).data)
 
     @extend_schema(responses=WholeRunSerializer)
@@ -106,7 +107,7 @@ class RunViews(GenericViewSet):
             {
                 **RunSerializer(run).data,
                 "progress": progress and {"percent": progress[0], "message": progress[1]},
-                "files": _files(request, run),
+                "files": files_in(request, f"runs/{pk}", run.folder),
                 **({"used": run.used} if has_role(request.user, Role.ADMIN) else {}),
             }
         )
@@ -123,7 +124,9 @@ class RunViews(GenericViewSet):
     @action(["GET"], detail=True)
     def files(self, request: Request, pk: int) -> Response:
         """The files attached to the run."""
-        return self.get_paginated_response(self.paginate_queryset(_files(request, self.get_object())))
+        return self.get_paginated_response(
+            self.paginate_queryset(files_in(request, f"runs/{pk}", self.get_object().folder))
+        )
 
 
 class FileView(APIView):

@@ -57,7 +57,7 @@ class TaskSerializer(serializers.Serializer):
 def show_tasks(tasks: Sequence[Task], now: datetime | None = None) -> list[dict[str, Any]]:
     """What TaskSerializer describes. Going through its fields would double the time for a long list."""
     now = now or timezone.now()
-    waiting = Waiting(now)
+    waiting = Waiting(now, {task.routine_id for task in tasks})
     ids = {task.adhoc_id for task in tasks if task.adhoc_id}
     adhocs = AdHoc.objects.select_related("version").in_bulk(ids) if ids else {}
     shown = []

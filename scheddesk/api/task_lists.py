@@ -15,7 +15,7 @@ from rest_framework.response import Response
 
 from checklist.models import Task, Window
 from checklist.reports.tasks import list_tasks
-from checklist.states import SETTLED
+from checklist.states import OPEN, SETTLED, Flag
 from checklist.times import moment, seconds
 from routines.models import Routine
 from routines.timeline import LATEST
@@ -58,7 +58,7 @@ class TasksView(GenericAPIView):
         """Tasks, oldest first. Planned ones that nobody has touched come with `to` or `state=planned`."""
         filters = HeldQuery.filters(request)
         return page_of_tasks(
-            request, filters, timezone.now(), Q(flag__isnull=False) if filters.given["held"] else None
+            request, filters, timezone.now(), Q(flag__in=Flag.values) if filters.given["held"] else None
         )
 
 
@@ -86,4 +86,6 @@ class AdHocsView(GenericAPIView):
     @described
     def get(self, request: Request) -> Response:
         """The open tasks that a person has moved, changed or backfilled."""
-        return page_of_tasks(request, TaskQuery.filters(request), timezone.now(), Q(adhoc__isnull=False))
+        return page_of_tasks(
+            request, TaskQuery.filters(request), timezone.now(), Q(adhoc__isnull=False, state__in=OPEN)
+        )

@@ -17,6 +17,7 @@ from scheddesk.api import (
     schema,
     task_lists,
     tasks,
+    trials,
 )
 from scheddesk.api.slashes import without_slash
 
@@ -55,6 +56,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("schema/", schema.SchemaView.as_view(), name="schema"),
     path("docs/", schema.DocsView.as_view(), name="docs"),
     path("hot-folder/", hotfolder.FilesView.as_view()),
+    *trials.urlpatterns,
     *imports.urlpatterns,
     path("reports/", include("scheddesk.api.reports")),
     *notifications.urlpatterns,

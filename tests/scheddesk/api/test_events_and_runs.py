@@ -126,3 +126,20 @@ def test_a_callbacks_message_is_masked_and_never_a_reason_to_refuse(callback, no
     Secret.objects.create(name="erp", value="hunter2-hunter2")
     nobody.post(callback, {"status": "success", "message": f"hunter2-hunter2\0 {callback}" + "x" * 5000})
     assert Run.objects.get().message.startswith("*** callbacks/***/xxx")
+
+
+@pytest.mark.parametrize("path", ["events", "runs"])
+def test_a_range_gives_the_same_whatever_the_pages_and_the_order(office, api, path):
+    routines = [office.routine(name, max_attempts=2) for name in "ABC"]
+    api.create(f"routines/{routines[0].pk}/run/", run_at="2027-03-02T06:00")
+    office.work_until("03-03 12:00", lambda claim: FAILURE if claim.routine != "B" else SUCCESS)
+    for query in (
+        "",
+        "&state=failed",
+        "&state=succeeded,failed",
+        f"&routine={routines[0].pk},{routines[1].pk}",
+    ):
+        whole = [each for each in api.all(f"{path}/?{query}") if "03-02" in (each["scheduled_for"] or "")]
+        ranged = f"{path}/?from=2027-03-02&to=2027-03-02&limit=3{query}"
+        assert sorted(api.all(ranged, "id")) == sorted(each["id"] for each in whole) != []
+        assert api.all(f"{ranged}&order=newest") == api.all(ranged)[::-1]

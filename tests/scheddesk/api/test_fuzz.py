@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import traceback
 from urllib.parse import urlencode
 
 import pytest
@@ -88,14 +90,29 @@ def send(office, admin, person):
             if response.streaming:
                 response.getvalue()
             transaction.set_rollback(True)
-        assert response.status_code < 500, (method, url, query, body)
+        if response.status_code >= 500:
+            kind, error, trace = response.exc_info
+            places = [f"{each.name}:{each.lineno}" for each in traceback.extract_tb(trace)[-4:]]
+            faults.setdefault(
+                (kind, *places), f"{error!a:.200} from {method} {url} {query!a:.200} {body!a:.400}"
+            )
         return response
 
-    return send
+    faults = {}
+    admin.client.raise_request_exception = False
+    yield send
+    assert not faults, "\n".join(f"{kind}\n    {example}" for kind, example in faults.items())
+
+
+def paths():
+    """All but those that send a message or start a program, which are no place for made-up input."""
+    return {path: each for path, each in openapi()["paths"].items() if not re.search("/test/|/trials/", path)}
 
 
 def test_schemathesis_finds_no_server_error(send):
-    schema = schemathesis.openapi.from_dict(json.loads(json.dumps(openapi(), default=str)))
+    schema = schemathesis.openapi.from_dict(
+        json.loads(json.dumps(openapi() | {"paths": paths()}, default=str))
+    )
     modes = list(schemathesis.GenerationMode) if LONG else [schemathesis.GenerationMode.POSITIVE]
     statuses = set()
     for operation in (found.ok() for found in schema.get_all_operations()):
@@ -121,7 +138,7 @@ def test_schemathesis_finds_no_server_error(send):
 
 def test_no_odd_value_in_any_field_is_a_server_error(send):
     schemas, turn = openapi()["components"]["schemas"], 0
-    for path, operations in openapi()["paths"].items():
+    for path, operations in paths().items():
         for method, operation in operations.items():
             content = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
             fields = schemas.get(content.get("schema", {}).get("$ref", "").rpartition("/")[2], {})

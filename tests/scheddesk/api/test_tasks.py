@@ -74,7 +74,7 @@ def test_filters(office, api, query, days):
 
 @pytest.mark.parametrize(
     "query",
-    ["state=done", "routine=99", "routine=x", "from=monday", "limit=0", "cursor=1", "routine_id=1", "to=%00"],
+    ["state=done", "routine=99", "routine=x", "from=monday", "limit=0", "cursor=x", "routine_id=1", "to=%00"],
 )
 @pytest.mark.parametrize("path", ["tasks", "events", "runs"])
 def test_a_bad_query_is_named(db, api, path, query):

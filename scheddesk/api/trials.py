@@ -1,0 +1,147 @@
+"""Trying a module outside the books, as "Try it" does in Settings."""
+
+from datetime import timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.http import FileResponse, Http404
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from checklist.actions.writing import changing_settings
+from checklist.output import RunOutput
+from checklist.states import RunState
+from routines.chains import CHAIN_MODULE
+from routines.definition import check_parameters, in_zone
+from routines.dispatch import Outcome
+from scheddesk.accounts.access import actor
+from scheddesk.accounts.api import IsAdmin
+from scheddesk.api.fields import ParametersField, Strict, TimeField
+from scheddesk.api.parsing import AnyAccept
+from scheddesk.api.runs import AttachedFileSerializer, files_in
+from scheddesk.downloads import download
+from scheddesk.modules.models import Connection
+from scheddesk.scheduler.trials import LONGEST, Trial, start_trial
+from scheddesk.web.settings.connections import check_connection
+
+
+class NewTrialSerializer(Strict):
+    module = serializers.CharField()
+    parameters = ParametersField(default=dict)
+    period_start = TimeField(required=False, help_text="By default, a day before the end.")
+    period_end = TimeField(required=False, help_text="By default, the last midnight.")
+    time_limit = serializers.IntegerField(default=120, min_value=1, max_value=int(LONGEST.total_seconds()))
+
+
+class TrialSerializer(serializers.Serializer):
+    id = serializers.CharField()
+    state = serializers.ChoiceField(RunState.choices)
+    message = serializers.CharField(allow_blank=True)
+    started_at = TimeField()
+    finished_at = TimeField(allow_null=True)
+    output = serializers.CharField(allow_blank=True)
+    files = AttachedFileSerializer(many=True)
+    used = ParametersField()
+
+
+def _find(name: str) -> Trial:
+    if trial := Trial.named(name):
+        return trial
+    raise Http404(_("There is no such trial. One is kept for an hour."))
+
+
+def _show(request: Request, trial: Trial) -> Any:
+    shown = {name: getattr(trial, name) for name in ("state", "started_at", "finished_at", "used")}
+    shown |= {
+        "id": trial.name,
+        "message": trial.result.get("message", ""),
+        "output": RunOutput(trial.folder).text(),
+    }
+    return TrialSerializer(shown | {"files": files_in(request, f"trials/{trial.name}", trial.folder)}).data
+
+
+class TrialsView(APIView):
+    permission_classes = [IsAdmin]
+
+    @extend_schema(request=NewTrialSerializer, responses={201: TrialSerializer})
+    def post(self, request: Request) -> Response:
+        """Run a module once, for real but outside the books. It needs no scheduler."""
+        given, zone = NewTrialSerializer.read(request.data), ZoneInfo(settings.TIME_ZONE)
+        if given["module"] == CHAIN_MODULE:
+            raise serializers.ValidationError({"module": [_("Try a chain’s steps one at a time.")]})
+        module = check_parameters(given["module"], given["parameters"])
+        midnight = timezone.now().astimezone(zone).replace(hour=0, minute=0, second=0)
+        end = in_zone(given.get("period_end", midnight), zone, "period_end").astimezone(zone)
+        start = in_zone(given.get("period_start", end - timedelta(days=1)), zone, "period_start")
+        if start > end:
+            raise serializers.ValidationError({"period_end": [_("The period cannot end before it starts.")]})
+        trial = start_trial(
+            module,
+            given["parameters"],
+            label=given["parameters"].get(getattr(module, "chooser", None), module.name),
+            period_start=start.astimezone(zone),
+            period_end=end,
+            time_limit=given["time_limit"],
+            by=actor(request),
+        )
+        return Response(_show(request, trial), status=201)
+
+
+class TrialView(APIView):
+    permission_classes = [IsAdmin]
+
+    @extend_schema(responses=TrialSerializer)
+    def get(self, request: Request, trial: str) -> Response:
+        """How the trial stands."""
+        return Response(_show(request, _find(trial)))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, trial: str) -> Response:
+        """Ask the trial to stop."""
+        _find(trial).stop()
+        return Response(status=204)
+
+
+class TrialFileView(APIView):
+    permission_classes = [IsAdmin]
+    content_negotiation_class = AnyAccept
+
+    @extend_schema(responses={(200, "application/octet-stream"): bytes})
+    def get(self, request: Request, trial: str, name: str) -> FileResponse:
+        """One attached file, always as a download."""
+        return download(_find(trial), name)
+
+
+class ConnectionTestSerializer(serializers.Serializer):
+    works = serializers.BooleanField()
+    message = serializers.CharField()
+
+
+class ConnectionTestView(APIView):
+    permission_classes = [IsAdmin]
+
+    @extend_schema(request=None, responses=ConnectionTestSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Log in to the database, and out again."""
+        connection = get_object_or_404(Connection, pk=pk)
+        result = check_connection(connection)
+        with changing_settings(
+            f"Tested the database connection “{connection}”: {result.outcome}.", by=actor(request)
+        ):
+            return Response({"works": result.outcome == Outcome.SUCCEEDED, "message": result.message})
+
+
+urlpatterns = [
+    path("connections/<int:pk>/test/", ConnectionTestView.as_view()),
+    path("trials/", TrialsView.as_view()),
+    path("trials/<slug:trial>/", TrialView.as_view()),
+    path("trials/<slug:trial>/files/<path:name>", TrialFileView.as_view()),
+]

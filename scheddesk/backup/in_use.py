@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
 
 from django.conf import settings
 
@@ -13,15 +12,13 @@ from scheddesk.runner.system import lock
 LOCK_FILE = "in-use.lock"
 UNFINISHED = "RESTORE-UNFINISHED"  # outlives a restore that was killed while it swapped things
 
-_held: list[BinaryIO] = []
-
 
 def use_folder() -> None:
     """Mark the folder as in use for as long as this process lives."""
-    file = _open_lock()
-    _held.append(file)
-    file.seek(os.getpid())  # Windows has no shared locks, so each process takes a byte of its own
-    if not lock(file.fileno(), shared=True):
+    # Never closed. Only read, since root may have made it while running some other command.
+    descriptor = _open_lock(os.O_RDONLY)
+    os.lseek(descriptor, os.getpid(), os.SEEK_SET)  # Windows has no shared locks, so each takes its own byte
+    if not lock(descriptor, shared=True):
         raise SettingsError(f"{settings.HOME} is being restored or moved. Try again when that is done.")
     if (settings.HOME / UNFINISHED).exists():
         raise SettingsError(f"A restore into {settings.HOME} was cut off. Run `scheddesk restore` again.")
@@ -29,14 +26,14 @@ def use_folder() -> None:
 
 @contextmanager
 def sole_use() -> Iterator[None]:
-    with _open_lock() as file:
+    with os.fdopen(_open_lock(os.O_RDWR), "rb") as file:
         if not lock(file.fileno()):
             raise SettingsError(f"SchedDesk is running in {settings.HOME}. Stop it first.")
         yield
 
 
-def _open_lock() -> BinaryIO:
+def _open_lock(access: int) -> int:
     try:
-        return (settings.HOME / LOCK_FILE).open("ab")
+        return os.open(settings.HOME / LOCK_FILE, access | os.O_CREAT, 0o644)
     except OSError as error:
         raise SettingsError(f"Cannot use {settings.HOME} as a data folder: {error.strerror}.") from None

@@ -15,7 +15,7 @@ import tomli_w
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.commands import migrate
-from django.db import connection, transaction
+from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 
 from checklist.actions.lease import hold_after_restore
@@ -96,7 +96,11 @@ def _restore(path: Path, manifest: Manifest, draft: Path) -> Restored:
 
     on_postgresql = connection.vendor == "postgresql"
     if on_postgresql and is_set_up():
-        make_backup(replaced / "backup.zip", with_runs=False)
+        try:
+            make_backup(replaced / "backup.zip", with_runs=False)
+        except DatabaseError as error:
+            cause = " ".join(str(error).split())
+            raise BackupError(f"The database cannot be saved first ({cause}). Use an empty one.") from None
     connection.close()
     parts = PARTS if on_postgresql else (*PARTS, *sqlite.FILES)
     with _swapped(parts, draft, replaced), transaction.atomic() if on_postgresql else nullcontext():

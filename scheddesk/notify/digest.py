@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, time, timedelta
 
-from django.db.models import Sum
+from django.db.models import Q, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -69,8 +69,9 @@ def compose_digest(now: datetime) -> tuple[str, str]:
         parts.append(_("And %(count)s more.") % {"count": f"{len(needs) - len(shown):,}"})
 
     settled = Task.objects.filter(completed_at__gt=now - DAY, completed_at__lte=now).order_by()
-    totals = dict(settled.values_list("state").annotate(Sum("count")))
-    lines = [f"  {state.label}: {totals.get(state, 0):,}" for state in SETTLED]
+    # Not grouped by state, for which the database would go through its index of all tasks.
+    totals = settled.aggregate(**{state.value: Sum("count", filter=Q(state=state)) for state in SETTLED})
+    lines = [f"  {state.label}: {totals[state] or 0:,}" for state in SETTLED]
     parts.append("\n".join([_("In the last 24 hours"), *lines]))
     open_now = {state: Task.objects.filter(state=state).count() for state in (State.RUNNING, State.FAILED)}
     lines = [f"  {state.label}: {count:,}" for state, count in {State.WAITING: waiting, **open_now}.items()]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import F
 from django.utils.translation import gettext as _
@@ -14,25 +15,26 @@ from checklist.models import Task, Window
 from checklist.states import State
 from checklist.times import moment, seconds
 from routines.models import Routine
-from routines.timeline import timelines_of
 from scheddesk.notify import wording
 from scheddesk.notify.events import told_routines
 from scheddesk.notify.models import Bookmark, Topic
 from scheddesk.notify.outbox import MOST_LINES, News, gather
 from scheddesk.web.words import duration
 
+_WATCHED = """v.routine_id IN (SELECT r.id FROM routines_routine r JOIN routines_routineversion l ON l.id = r.latest_id
+                               WHERE r.paused_at IS NULL AND l.notify <> '[]')"""
 # A few probes of an index for each version that has a limit, however many tasks there are. CROSS JOIN holds
 # SQLite to that order.
-_OF_VERSIONS = """SELECT t.*, v.due_within FROM routines_routineversion v CROSS JOIN checklist_task t
-    WHERE v.due_within IS NOT NULL AND t.routine_id = v.routine_id AND t.version_id = v.id"""
+_OF_VERSIONS = f"""SELECT t.*, v.due_within FROM routines_routineversion v CROSS JOIN checklist_task t
+    WHERE v.due_within IS NOT NULL AND {_WATCHED} AND t.routine_id = v.routine_id AND t.governed_by_id = v.id"""
 _SINGLE = f"""{_OF_VERSIONS} AND t.span IS NULL
     AND t.scheduled_for > %(since)s - v.due_within AND t.scheduled_for <= %(until)s - v.due_within
     AND (t.completed_at IS NULL OR t.completed_at > t.scheduled_for + v.due_within)"""
 _SPANS = f"""{_OF_VERSIONS} AND t.span IS NOT NULL
     AND t.last_for > %(since)s - v.due_within AND t.scheduled_for + v.due_within <= %(until)s"""
-_MOVED = """SELECT t.*, v.due_within
+_MOVED = f"""SELECT t.*, v.due_within
     FROM checklist_adhoc a CROSS JOIN checklist_task t CROSS JOIN routines_routineversion v
-    WHERE a.run_at IS NOT NULL AND t.adhoc_id = a.id AND v.id = t.version_id
+    WHERE a.run_at IS NOT NULL AND t.adhoc_id = a.id AND v.id = t.governed_by_id AND {_WATCHED}
       AND a.run_at + v.due_within > %(since)s AND a.run_at + v.due_within <= %(until)s"""
 
 
@@ -55,7 +57,7 @@ def _plan_overdue(now: datetime) -> None:
     """With no scheduler, a task may be late before it has a row."""
     unplanned = Routine.objects.filter(paused_at=None, archived_at=None, next_due_at__lt=now)
     overdue = unplanned.filter(next_due_at__lte=now.timestamp() - F("versions__due_within"))
-    if ids := set(overdue.order_by().values_list("pk", flat=True)):
+    if ids := set(overdue.exclude(latest__notify=[]).order_by().values_list("pk", flat=True)):
         with writing():
             plan(ids, now)
 
@@ -64,15 +66,12 @@ def _news(since: datetime, until: datetime) -> Iterator[News]:
     late = defaultdict(list)
     for task in _late_tasks(since, until):
         late[task.routine_id].append(task)
-    routines = [routine for routine in told_routines(late).values() if not routine.paused]
-    timelines = timelines_of(routines)
-    for routine in routines:
+    for routine in told_routines(late).values():
         for index, task in enumerate(sorted(late[routine.pk], key=lambda task: task.scheduled_for)):
             text = ""
             if index < MOST_LINES:
-                limit = timelines[routine.pk].versions[task.version_id].due_within or 0
                 said = _("Not done within %(limit)s. Now: %(state)s.")
-                said %= {"limit": duration(limit), "state": State(task.state).label.lower()}
+                said %= {"limit": duration(task.due_within), "state": State(task.state).label.lower()}
                 text = wording.about_tasks(routine, task.scheduled_for, task.last_for, task.number, said)
             yield News(
                 recipients=routine.version.notify,
@@ -83,11 +82,14 @@ def _news(since: datetime, until: datetime) -> Iterator[News]:
             )
 
 
-def _late_tasks(since: datetime, until: datetime) -> Iterator[Task]:
+def _late_tasks(since: datetime, until: datetime) -> Iterator[Any]:
     """Rows, or parts of spans, whose time ran out after `since` and by `until`. A moved task's runs from then."""
     bounds = {"since": seconds(since), "until": seconds(until)}
     yield from Task.objects.raw(_MOVED, bounds)
-    rows = [*Task.objects.raw(_SINGLE, bounds).prefetch_related("adhoc"), *Task.objects.raw(_SPANS, bounds)]
+    rows: list[Any] = [
+        *Task.objects.raw(_SINGLE, bounds).prefetch_related("adhoc"),
+        *Task.objects.raw(_SPANS, bounds),
+    ]
     window = Window.current(until).start if rows else since
     for row in rows:
         limit = timedelta(seconds=row.due_within)

@@ -85,8 +85,8 @@ def headline(topic: str, count: int, name: str = "") -> str:
 
 def compose(notices: Sequence[Notice]) -> tuple[str, str]:
     """The subject and body for notices in the order in which they happened."""
-    order = list(Topic)
-    worst = min((Topic(notice.topic) for notice in notices), key=order.index)
+    order = Topic.values
+    worst = min((notice.topic for notice in notices), key=order.index)
     alike = [notice for notice in notices if notice.topic == worst]
     name = _("%d routines") % len(alike) if len(alike) > 1 else str(alike[0].routine or "")
     subject = headline(worst, sum(notice.count for notice in alike), name)

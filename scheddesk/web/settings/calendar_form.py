@@ -75,13 +75,13 @@ class CalendarForm(forms.Form):
     country = forms.ChoiceField(label=_("Public holidays of"), required=False, widget=LongSelect)
     subdivision = forms.ChoiceField(label=_("Region"), required=False, widget=LongSelect)
     market = forms.ChoiceField(label=_("Or of a market"), required=False, widget=LongSelect)
-    weekend = forms.MultipleChoiceField(
+    weekend = forms.MultipleChoiceField(  # type: ignore[call-arg]
         label=_("Weekend"),
         required=False,
         choices=[(code, WEEKDAYS_ABBR[number]) for number, code in enumerate(WEEKDAY_CODES)],
         widget=forms.CheckboxSelectMultiple,
+        template_name="scheddesk/settings/switch_field.html",
     )
-    weekend.template_name = "scheddesk/settings/switch_field.html"
     days_off = DatesField(
         label=_("Your own days off"),
         required=False,

@@ -72,12 +72,12 @@ class DefinitionForm(forms.ModelForm):
 class CommandForm(DefinitionForm):
     folded = ("cwd", "stdin")
 
-    form_of = forms.ChoiceField(
+    form_of = forms.ChoiceField(  # type: ignore[call-arg]
         label=_("It runs"),
         choices=[("argv", _("A program")), ("script", _("A script"))],
         widget=forms.RadioSelect,
+        template_name="scheddesk/settings/switch_field.html",
     )
-    form_of.template_name = "scheddesk/settings/switch_field.html"
     argv = CommandLineField(
         label=_("Command line"),
         required=False,

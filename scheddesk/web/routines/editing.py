@@ -40,7 +40,8 @@ from scheddesk.web.routines.wording import Wording
 
 @requires(Role.OPERATOR)
 def new(request: HttpRequest) -> HttpResponse:
-    form, flood = NewRoutineForm(posted(request), RoutineVersion()), 0
+    chosen = {"runs": request.GET["runs"]} if "runs" in request.GET else None
+    form, flood = NewRoutineForm(posted(request), RoutineVersion(), chosen), 0
     if _is_valid(form):
         with _show_errors(form):
             try:

@@ -21,8 +21,9 @@ from routines.timeline import timeline_of
 from scheddesk.web import words
 from scheddesk.web.routines.runs import Runs
 from scheddesk.web.routines.wording import Wording
+from scheddesk.web.settings.drawing import progress_of
 from scheddesk.web.tasks import remedies
-from scheddesk.web.tasks.runs import ShownRun, steps_of
+from scheddesk.web.tasks.runs import ShownRun
 
 RUNS_A_PAGE = 20
 MOST_EVENTS = 100
@@ -53,7 +54,7 @@ def task(request: HttpRequest, routine_id: int, task_id: str) -> HttpResponse:
         "latest": timeline_of(routine).latest,
         "adhoc": adhoc,
         "moved_to": adhoc and adhoc["run_at"] and datetime.fromisoformat(adhoc["run_at"]),
-        "steps": steps_of(task, runs, events),
+        "progress": progress_of(task, runs, events),
         "last_run": runs[-1] if runs else None,
         "page": page,
         "shown_runs": [ShownRun(run) for run in page],

@@ -39,7 +39,7 @@ def icon(name: str) -> str:
 
 @register.filter
 def state_icon(state: str) -> str:
-    return icon(ICONS[state])  # type: ignore[index]
+    return icon(ICONS[state])
 
 
 @register.filter

@@ -1,8 +1,7 @@
 """What is selected in the grid: the bar that says so, and the list of its tasks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time
-from itertools import islice
 
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
@@ -16,7 +15,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from checklist.reports.lines import each_task
 from checklist.reports.question import OUTSIDE, Question
-from checklist.reports.tally import Tally, tally
+from checklist.reports.tally import WORST_FIRST, Tally, tally
 from checklist.states import OPEN, SETTLED, State
 from checklist.times import seconds
 from routines.models import Routine
@@ -166,9 +165,15 @@ def bar(request: HttpRequest) -> HttpResponse:
 def tasks(request: HttpRequest) -> HttpResponse:
     """The tasks of one scope or, if it has only one, that task's page."""
     selected, cursor = Selected([request.GET.get("scope", "")], timezone.now()), request.GET.get("cursor", "")
-    first = list(islice(each_task(selected.question), 2))
-    if len(first) == 1:
-        address = reverse("task", args=[first[0].routine_id, first[0].task])
+    question, state = selected.question, request.GET.get("state")
+    whole = tally(question, by_routine=False)[0, 0]
+    if whole.total == 1 and (line := next(each_task(question), None)):
+        address = reverse("task", args=[line.routine_id, line.task])
         return HttpResponseClientRedirect(address) if "HX-Request" in request.headers else redirect(address)
-    context = {"selected": selected, "table": table_of("tasks", selected.question, TASKS_IN_A_DIALOG, cursor)}
+    shown = replace(question, states=[state]) if state else question
+    context = {
+        "selected": selected,
+        "states": [(each, counts_in_words(whole, [each])) for each in WORST_FIRST if whole.of(each)],
+        "table": table_of("tasks", shown, TASKS_IN_A_DIALOG, cursor),
+    }
     return render(request, "scheddesk/checklist/tasks.html", context)

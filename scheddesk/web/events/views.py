@@ -82,7 +82,7 @@ def _entry(event: Event, now: datetime) -> Entry:
     pattern = _("for %(first)s to %(last)s") if last else _("for %(first)s")
     return Entry(
         event=event,
-        kind=kind.label,
+        kind=str(kind.label),
         icon=icon,
         colours=colours,
         tasks=pattern % {"first": first, "last": last} if first else "",

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.exceptions import BadRequest
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -73,9 +73,13 @@ def table_of(name: str, question: Question, size: int, cursor: str = "") -> Tabl
     found = report.after(question, tuple(map(int, cursor.split("_"))) if cursor else None)
     lines = list(islice(found, size))
     following = "_".join(map(str, report.key(lines[-1]))) if next(found, None) else None
-    head = _row('<th scope="col" class="{}">{}</th>', columns, [column.label for column in columns])
+    head = _row('<th scope="col" class="{0}">{2}</th>', columns, [column.label for column in columns])
     rows = [
-        _row('<td class="{}">{}</td>', columns, [_cell(column, line, question) for column in columns])
+        _row(
+            '<td class="{}" data-label="{}">{}</td>',
+            columns,
+            [_cell(column, line, question) for column in columns],
+        )
         for line in lines
     ]
     return Table(
@@ -89,9 +93,7 @@ def share(part: float) -> str:
 
 def _row(pattern: str, columns: list[Column], cells: list[Any]) -> str:
     kinds = ("figure" if column.kind in FIGURES else f"column-{column.name}" for column in columns)
-    return format_html(
-        pattern * len(cells), *(part for pair in zip(kinds, cells, strict=True) for part in pair)
-    )
+    return format_html_join("", pattern, zip(kinds, (column.label for column in columns), cells, strict=True))
 
 
 def _cell(column: Column, line: Any, question: Question) -> Any:

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from checklist.actions.close import cancel
 from checklist.actions.routines import archive, edit_routine
 from checklist.actions.window import move_window
 from checklist.models import Window
@@ -91,6 +92,12 @@ def test_a_cell_opens_into_its_tasks_or_its_one_task(office, viewer_client):
     routine = office.routine(schedule="every 30 minutes")
     day = viewer_client.get("/checklist/tasks/", {"scope": scope([routine], "03-02 00:00", "03-02 23:59:59")})
     assert (len(day.context["table"].rows), "Next" in day.text) == (25, True)
+    cancel(office.one(routine, "03-02 23:00"), by="otto")
+    only = viewer_client.get(
+        "/checklist/tasks/", {"scope": day.wsgi_request.GET["scope"], "state": "cancelled"}
+    )
+    assert [label for _, label in only.context["states"]] == ["1 cancelled", "47 planned"]
+    assert ["23:00" in row for row in only.context["table"].rows] == [True]
     one = viewer_client.get("/checklist/tasks/", {"scope": scope([routine], "03-02 00:10", "03-02 00:40")})
     assert one.url == f"/routines/{routine.pk}/tasks/{seconds(at('03-02 00:30'))}/"
 

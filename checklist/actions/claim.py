@@ -13,6 +13,7 @@ from typing import Any
 
 from checklist import sql
 from checklist.actions import catch_up, gates, spans
+from checklist.actions.blame import on_behalf_of
 from checklist.actions.start import TASK_COLUMNS, Start, as_claim, start_runs
 from checklist.claims import Claim
 from checklist.limits import Limits
@@ -85,7 +86,7 @@ class Claimer:
                 start = _with_followers(
                     Start.of(task, timeline_by_id[task.routine_id], attempt=task.attempts)
                 )
-                if gates.take_limits(start, self.limits) is None:
+                if on_behalf_of(task.id, gates.take_limits, start, self.limits) is None:
                     starts.append(start)
         self._start(starts)
 
@@ -101,7 +102,8 @@ class Claimer:
             places = []
             for head in heads:
                 if len(self._starts) < self.free:
-                    places.append((*self._look_at(head, timeline_by_id[head.routine_id]), head.routine_id))
+                    place = on_behalf_of(head.id, self._look_at, head, timeline_by_id[head.routine_id])
+                    places.append((*place, head.routine_id))
             spans.cut(self._cuts)
             sql.execute_each(
                 "UPDATE routines_routine SET wake_at = %s, behind = %s, blocked_by = %s WHERE id = %s", places

@@ -8,6 +8,7 @@ from typing import Any
 
 from checklist import sql
 from checklist.actions.advance import advance, fail
+from checklist.actions.blame import on_behalf_of
 from checklist.actions.queue import wake
 from checklist.actions.selection import Selection
 from checklist.actions.settle import file_adhocs, settle
@@ -85,12 +86,12 @@ def _finish(reports: dict[int, Report], now: datetime, release: bool) -> None:
     successes = []
     for run, result in counted:
         if run.step:
-            if advance(Run.objects.get(pk=run.id), result, now):
+            if on_behalf_of(run.task_id, advance, Run.objects.get(pk=run.id), result, now):
                 successes.append((run, result))
         elif result.outcome == Outcome.SUCCEEDED:
             successes.append((run, result))
         else:
-            fail(Run.objects.get(pk=run.id), result, now)
+            on_behalf_of(run.task_id, fail, Run.objects.get(pk=run.id), result, now)
     _succeed(successes, now)
     if release and runs:
         _free(runs, now)
@@ -162,7 +163,7 @@ def _succeed(successes: list[tuple[Any, Result]], now: datetime) -> None:
     for (run, result), event in done:
         others = [Task.objects.filter(lead=run.task_id)] if run.catch_up == CatchUp.TOGETHER else []
         if result.covers_until:
-            others.append(_covered(run.id, result.covers_until))
+            others.append(on_behalf_of(run.task_id, _covered, run.id, result.covers_until))
         if others:
             settle(Selection.of(*others), State.SUCCEEDED, result.message, now=now, event=event)
 

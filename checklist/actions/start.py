@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from checklist import sql
+from checklist.actions.blame import on_behalf_of
 from checklist.claims import Claim
 from checklist.models import Event, EventKind, Run
 from checklist.periods import period_of
@@ -97,7 +98,7 @@ def start_runs(starts: Sequence[Start], host: str, now: datetime) -> list[Claim]
     ]
     sql.insert(Event, events)
     return [
-        as_claim(start, run_id, now, detached=run["detached"])
+        on_behalf_of(start.task.id, as_claim, start, run_id, now, detached=run["detached"])
         for start, run, run_id in zip(starts, runs, run_ids, strict=True)
     ]
 

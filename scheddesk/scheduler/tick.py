@@ -1,11 +1,13 @@
 """One short transaction: record what has ended, expire what is overdue, plan what is due and claim what can start."""
 
+import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from checklist import sql
+from checklist.actions.blame import BadTaskError, on_behalf_of, set_aside
 from checklist.actions.claim import Claimer, claim_again
 from checklist.actions.finish import finish_runs, release_runs
 from checklist.actions.gates import unblock
@@ -17,6 +19,8 @@ from checklist.models import Scheduler
 from checklist.states import RunState
 from checklist.times import moment
 from routines.dispatch import Outcome, Result
+
+logger = logging.getLogger(__name__)
 
 INTERRUPTED = Result(
     outcome=Outcome.UNKNOWN, message="Interrupted, outcome unknown: the scheduler stopped while it ran."
@@ -57,6 +61,24 @@ def tick(
     plan_until: datetime | None = None,
 ) -> Ticked:
     """`in_hand` are the runs that this scheduler's workers have, and `lingering` the tasks still on a thread."""
+    while True:
+        try:
+            return _tick(me, now, reports, in_hand, lingering, free, plan_until)
+        except BadTaskError as error:
+            logger.exception("A task is set aside as failed.")
+            if not set_aside(error, now):
+                raise
+
+
+def _tick(
+    me: Scheduler,
+    now: datetime | None,
+    reports: Sequence[Report],
+    in_hand: Collection[int],
+    lingering: Collection[int],
+    free: int,
+    plan_until: datetime | None,
+) -> Ticked:
     with writing(now, announce=False) as now:
         finish_runs(reports, now)
         pulse = next(iter(sql.select(_PULSE)), None)
@@ -107,7 +129,7 @@ def _watch_runs(me: Scheduler, in_hand: Collection[int], ticked: Ticked, now: da
         running, mine = run.state == RunState.RUNNING, run.id in in_hand
         if run.detached and run.host == me.host:
             # Its own process keeps its deadline, so that a result from before it is never taken for a late one.
-            ticked.claims += [] if mine else [claim_again(run.id)]
+            ticked.claims += [] if mine else [on_behalf_of(run.task_id, claim_again, run.id)]
         elif not running:
             stopped += [] if mine else [run.id]
             continue

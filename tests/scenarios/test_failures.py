@@ -218,6 +218,25 @@ def test_a_message_that_no_database_would_take_is_stored_all_the_same(office):
     assert office.tasks(sales)[0].message.startswith("ab?x")
 
 
+def test_a_task_that_breaks_the_tick_fails_alone(office):
+    broken, fine = office.routine("Broken"), office.routine("Fine")
+    office.set_clock("03-01 06:00")
+    tick(office.me, office.now, free=0)
+    broken.tasks.update(overrides=["not", "names"])
+
+    assert [run.routine for run in office.work()] == ["Fine"]
+    assert office.states(broken) + office.states(fine) == ["failed", "succeeded"]
+    assert "could not handle" in office.tasks(broken)[0].message
+
+
+def test_so_does_one_whose_report_breaks_it(office):
+    sales, claim = first_run_of(office)
+
+    office.finish(claim, replace(FAILURE, retry_after="soon"))
+
+    assert office.states(sales) == ["failed"]
+
+
 def test_after_a_restore_nothing_runs_until_a_person_says_so(office):
     sales, _ = first_run_of(office, safe_to_repeat=True)
     office.outage_until("03-03 12:00")

@@ -4,7 +4,6 @@ const docs = document.getElementById("docs");
 SwaggerUIBundle({
   domNode: docs,
   url: docs.dataset.schema,
-  deepLinking: true,
   docExpansion: "none",
   validatorUrl: null,
   // Highlighting writes style attributes, which the content security policy refuses.

@@ -28,7 +28,6 @@ RULES = [
     ),
     (r"api/v1/(commands|endpoints|queries|celery-tasks|chains|locks|pools|calendars)/.*", "viewer", "admin"),
     (r"api/v1/scheduler/\w+/", "viewer", "admin"),
-    (r"api/v1/imports/holidays/", "admin", "admin"),
     (r".*", "viewer", "operator"),
 ]
 BY_REGEX = {"^healthz/?$": "healthz", "^.*[^/]$": "routines"}

@@ -85,7 +85,7 @@ def webhook():
     """It answers `status` at `url`, and keeps the JSON that it took in `posts`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Hook) as server:
         server.posts, server.status = [], 200
-        server.url = f"http://127.0.0.1:{server.server_port}/hook/s3cr3t-t0ken"
+        server.url = f"http://127.0.0.1:{server.server_port}/hook/s3cr3t-t0ken/?Key=a%2Bb%2F&format=x"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()

@@ -2,7 +2,7 @@
 
 import re
 from typing import Any
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, parse_qsl, quote, urlencode
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -13,11 +13,13 @@ from scheddesk.modules.masking import Mask, credentials_in
 from scheddesk.notify import delivery
 from scheddesk.notify.delivery import NotSentError, RefusedError, contents
 from scheddesk.notify.models import Channel, Message
+from scheddesk.notify.wording import link
 
 # Apprise also knows schemes that reach the desktop, the system log, printers and mail in any domain.
 WEBHOOKS = ("json", "jsons", "form", "forms")
 CHATS = ("workflows", "workflow", "slack", "gchat", "mmost", "mmosts", "discord", "ntfy", "ntfys")
 LONGEST_URL = 4000
+LONGEST_CHAT_TEXT = 1500  # Discord refuses more than 2,000 characters, the title included
 READ_SECONDS = (
     30  # Apprise's own 4 would give up on a slow server that then takes the message, again and again
 )
@@ -42,11 +44,18 @@ def service_for(url: str) -> Any:
     plugins = apprise.NotificationManager()
     if scheme in ("http", "https"):
         native = (plugins[each] for each in CHATS if plugins[each].parse_native_url(url))
-        url = url if any(native) else f"{scheme.replace('http', 'json')}://{rest}"
+        url = url if any(native) else _as_json_webhook(scheme, rest)
     service = apprise.Apprise.instantiate(url, asset=asset)
     if type(service) not in [plugins[each] for each in (*WEBHOOKS, *CHATS)]:
         raise ValidationError({"url": _("This address is incomplete. Copy it again from the service.")})
     return service
+
+
+def _as_json_webhook(scheme: str, rest: str) -> str:
+    """Apprise keeps a query for its own options, and passes on only the names that start with a dash."""
+    place, _mark, query = rest.partition("?")
+    passed_on = urlencode([(f"-{name}", value) for name, value in parse_qsl(query, True)], quote_via=quote)
+    return f"{scheme.replace('http', 'json')}://{place}?{passed_on}"
 
 
 def post(message: Message) -> None:
@@ -66,7 +75,7 @@ def post(message: Message) -> None:
     if service.secure_protocol in WEBHOOKS:
         title, (body, files) = message.subject, contents(message)
     else:
-        title, body, files = _inert(message.subject), _inert(message.body), []
+        title, body, files = _inert(message.subject), _shortened(_inert(message.body)), []
     result = apprise.Apprise(service).notify(
         title=title,
         body=body,
@@ -82,3 +91,10 @@ def post(message: Message) -> None:
 def _inert(text: str) -> str:
     """With a zero-width space in whatever a chat would take for a mention or a disguised link."""
     return re.sub(r"@|\](?=\()", "\\g<0>\u200b", text)
+
+
+def _shortened(text: str) -> str:
+    if len(text) <= LONGEST_CHAT_TEXT:
+        return text
+    whole_parts = text[:LONGEST_CHAT_TEXT].rsplit("\n\n", 1)[0].rstrip()
+    return f"{whole_parts}\n\n{_('There is more: %(link)s') % {'link': link('today')}}"

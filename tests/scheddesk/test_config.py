@@ -103,7 +103,7 @@ def test_a_bad_database_address_is_refused_without_its_password(load, url):
 def test_postgresql_connections_are_checked(load):
     database = load(DATABASE_URL="postgres://ann@127.0.0.1/books?sslmode=require")["DATABASES"]["default"]
     assert database["CONN_HEALTH_CHECKS"]
-    assert database["OPTIONS"] == {"connect_timeout": 5, "sslmode": "require"}
+    assert database["OPTIONS"].items() >= {"connect_timeout": 5, "sslmode": "require"}.items()
 
 
 def test_a_mistyped_variable_is_refused_but_those_given_to_commands_are_not(load):

@@ -1,6 +1,7 @@
 """The outbox against servers that are away, slow or unwilling."""
 
 import base64
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -110,18 +111,20 @@ def test_a_webhook_is_tried_again_and_gets_the_files(office, tell, channel, webh
     tell()
     [post] = webhook.posts
     [file] = post["attachments"]
-    assert post["path"] == "/hook/s3cr3t-t0ken"
+    assert webhook.url.endswith(f"{webhook.server_port}{post['path']}")
     assert (file["filename"], base64.b64decode(file["base64"])) == ("sales.csv", b"\xe4;1")
 
 
-def test_a_chat_takes_no_mention_or_disguised_link_from_users_text(office, webhook, tell):
+def test_a_chat_gets_a_short_text_with_no_mention_or_disguised_link(office, webhook, tell):
     url = f"mmost://127.0.0.1:{webhook.server_port}/3ccdd113474722377935511fc85d3dd4"
     actions.save_channel(Channel(name="Chat", url=url), by="ada")
     office.routine("@channel [bank](http://example.net)", notify=["Chat"], max_attempts=1)
-    office.work_until("03-01 07:00", FAILURE)
+    office.work_until("03-09 07:00", replace(FAILURE, message="x" * 500))
     tell()
     [post] = webhook.posts
-    assert "@\u200bchannel [bank]\u200b(http://example.net) failed" in post["text"]
+    assert len(post["text"]) < 2000
+    assert "There is more" in post["text"]
+    assert "@\u200bchannel [bank]\u200b(http://example.net): 9 tasks failed" in post["text"]
     assert "@channel" not in post["text"]
 
 

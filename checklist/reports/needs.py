@@ -60,7 +60,9 @@ def explain(needs: Sequence[Need]) -> list[Explained]:
         if not need.first or not need.last or need.reason == Flag.CLOCK_AHEAD:
             return []
         rows = waiting[need.routine_id]
-        return sorted({name for name, previous, at in rows if previous < need.last and need.first <= at})
+        return sorted(
+            {name for name, previous, at in rows if previous and previous < need.last and need.first <= at}
+        )
 
     def outage_at(at: datetime | None) -> Outage | None:
         return next((outage for outage in outages if at and outage.end > at), None)

@@ -1,9 +1,12 @@
 """What people come to Today, the routine pages and the task page for."""
 
+from dataclasses import replace
+
 from playwright.sync_api import expect
 
 from checklist.actions.pause import pause
 from checklist.actions.routines import edit_routine
+from checklist.reports.preview import preview
 from routines.models import Routine
 from tests.office import FAILURE, SUCCESS, short
 from tests.pages import task_url
@@ -56,7 +59,8 @@ def test_each_kind_of_picked_schedule_is_understood(office, operator_page):
         "Only when asked": "Only when asked",
     }.items():
         page.get_by_role("combobox", name="Repeat").select_option(label=repeat)
-        expect(page.locator(".understood strong")).to_have_text(understood)
+        written = page.get_by_role("textbox", name="Schedule").input_value()
+        assert preview({"schedule": written}, office.now).description == understood
 
 
 def test_fridays_report_moves_to_thursday_in_three_clicks(office, operator_page, axe):
@@ -161,7 +165,7 @@ def test_a_viewer_sees_it_all_on_a_phone_and_is_offered_nothing_that_would_be_re
     sales = office.routine(max_attempts=1)
     office.work_until("03-02 12:00")
     edit_routine(sales, {"parameters": {"region": "east"}}, by="otto")
-    office.work_until("03-03 12:00", FAILURE)
+    office.work_until("03-03 12:00", replace(FAILURE, message="it broke, " * 20))
     pause(office.routine("Payroll"), by="otto")
     page = page_as("viewer", viewport={"width": 375, "height": 700})
     links = set()

@@ -18,6 +18,7 @@ from scheddesk.web.routines.runs import Runs, runs_choices
 
 LATEST_ONLY = "latest"
 LOCK = "lock:"
+REPEATING = [(False, _("Wait for a person")), (True, _("Try again: it is safe to repeat"))]
 TIMING = ("schedule", "timezone", "first_run", "until", "max_runs", "calendar", "on_day_off", "missed")
 FOLDED = (
     *("folder", "period", "first_run", "until", "max_runs", "timeout", "due_within"),
@@ -56,7 +57,6 @@ class RoutineForm(forms.Form):
         required=False,
         coerce="True".__eq__,
         empty_value=None,
-        choices=[(False, _("Wait for a person")), (True, _("Try again: it is safe to repeat"))],
     )
     notify = forms.CharField(
         label=_("Notify"),
@@ -109,10 +109,9 @@ class RoutineForm(forms.Form):
         self._offer(
             "after", [(pk, name) for pk, name, archived in others if not archived or pk in base.after]
         )
-        if self.is_new:
-            self._offer(
-                "safe_to_repeat", [("", _("As its module suggests")), *self.fields["safe_to_repeat"].choices]
-            )  # type: ignore[attr-defined]
+        self._offer(
+            "safe_to_repeat", [("", _("As its module suggests")), *REPEATING] if self.is_new else REPEATING
+        )
         ways = [("", _("Not needed")), ("exclusive", _("Exclusive")), ("shared", _("Shared"))]
         for name in sorted(
             {*Lock.objects.values_list("name", flat=True), *(lock["name"] for lock in base.locks)}
@@ -170,7 +169,9 @@ class RoutineForm(forms.Form):
 
     def _as_first_shown(self) -> dict[str, Any]:
         """The base's values as they would be if the form were sent untouched."""
-        shown = {name: "" for name in self.fields if name.startswith(LOCK)} | _initial(self.base)
+        shown: dict[str, Any] = {name: "" for name in self.fields if name.startswith(LOCK)} | _initial(
+            self.base
+        )
         for name in ("first_run", "until"):
             shown[name] = shown[name] and shown[name].replace(second=0)
         after = set(self.base.after)

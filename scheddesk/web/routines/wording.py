@@ -77,12 +77,12 @@ class Wording:
         return {"module": runs, **{f"parameters.{name}": fact for name, fact in parameters.items()}}
 
     def settings(self, version: RoutineVersion) -> dict[str, Fact]:
+        labels = {field.name: capfirst(str(field.verbose_name)) for field in version._meta.fields}
+        told_otherwise = ("module", "parameters", "time_dependent")
         return {
-            name: Fact(
-                capfirst(str(version._meta.get_field(name).verbose_name)), self._setting(version, name)
-            )  # type: ignore[union-attr]
+            name: Fact(labels[name], self._setting(version, name))
             for name in FIELDS
-            if name not in ("module", "parameters", "time_dependent")
+            if name not in told_otherwise
         }
 
     def compare(self, old: RoutineVersion, new: RoutineVersion) -> list[Comparison]:
@@ -131,7 +131,9 @@ def _chosen(field: forms.Field, value: Any) -> str:
         or value in (None, "")
     ):
         return plain(value)
-    labels = {str(key): str(label) for key, label in flatten_choices(field.choices)}
+    choices: Any = field.choices
+    pairs: list[tuple[Any, Any]] = list(flatten_choices(choices))
+    labels = {str(key): str(label) for key, label in pairs}
     return ", ".join(
         labels.get(str(item), plain(item)) for item in (value if isinstance(value, list) else [value])
     )

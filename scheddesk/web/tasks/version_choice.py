@@ -81,7 +81,8 @@ class VersionFields:
 
     def arguments(self) -> dict[str, Any]:
         """For the action, and only what the person chose."""
-        cleaned, found = self.form.cleaned_data, {}
+        cleaned = self.form.cleaned_data
+        found: dict[str, Any] = {}
         numbers = {each.routine.pk: cleaned[_name(each)] for each in self.edited if cleaned.get(_name(each))}
         if cleaned.get("latest") or numbers:
             found["version"] = numbers or "latest"

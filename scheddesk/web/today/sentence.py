@@ -1,7 +1,6 @@
 """The sentence that answers: is everything done?"""
 
 from django.contrib.humanize.templatetags.humanize import apnumber
-from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -9,7 +8,7 @@ from checklist.reports.status import SchedulerStatus
 
 
 def _number(count: int) -> dict[str, str]:
-    return {"number": capfirst(apnumber(count)) if count < 10 else f"{count:,}"}
+    return {"number": str(apnumber(count)).capitalize() if count < 10 else f"{count:,}"}
 
 
 def sentence(*, needs: int, scheduler: SchedulerStatus, late: int, behind: int, to_come: int) -> str:

@@ -110,7 +110,7 @@ class Claimer:
             )
             self._start(self._starts)
             looks += len(places)
-            limit = self.free if self._starts else 2 * limit
+            limit = self.free if self._starts else min(2 * limit, MOST_LOOKS)
 
     def _start(self, starts: list[Start]) -> None:
         if starts:

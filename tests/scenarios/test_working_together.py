@@ -161,6 +161,14 @@ class TestAfter:
         resume([load], by="otto", missed="run")
         assert names(office.work()) == ["Load"] * 3 + ["Report"]
 
+    def test_a_long_backlog_waits_task_by_task(self, office, load):
+        summary = office.routine("Summary", "daily at 7:00", after=[load.pk])
+        pause(load, by="otto")
+        office.set_clock("05-30 12:00")
+
+        assert office.work() == []
+        assert summary.tasks.filter(waits_for=load).count() == 91
+
     def test_one_moved_ahead_of_its_inputs_waits_for_them(self, office, load, report):
         reschedule(office.one(report, "03-03 06:00"), run_at=at("03-02 12:00"), by="otto")
 

@@ -20,7 +20,7 @@ def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"code": "wrong_state", "detail": str(error)}, status=409)
     if isinstance(error, ActionError):
         by_field = error.message_dict if hasattr(error, "error_dict") else {NON_FIELD_ERRORS: error.messages}
-        names = {NON_FIELD_ERRORS: api_settings.NON_FIELD_ERRORS_KEY}
+        names: dict[str, str] = {NON_FIELD_ERRORS: api_settings.NON_FIELD_ERRORS_KEY}
         return Response({names.get(name, name): texts for name, texts in by_field.items()}, status=400)
     # Something that the request had found was deleted before its turn to write came.
     return exception_handler(Http404(str(error)) if isinstance(error, ObjectDoesNotExist) else error, context)

@@ -148,7 +148,7 @@ class StrictModel(Strict, serializers.ModelSerializer):
     }
 
     def meaning_of_null(self, name: str) -> Any:
-        field = next((each for each in self.Meta.model._meta.fields if each.name == name), None)  # type: ignore[misc]
+        field = next((each for each in self.Meta.model._meta.fields if each.name == name), None)  # type: ignore[attr-defined]
         return field.get_default() if field and self.partial else empty
 
 

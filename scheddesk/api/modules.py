@@ -51,9 +51,8 @@ def _parameter(form: forms.Form, name: str) -> dict[str, Any]:
     default = form.get_initial_for_field(field, name)
     choices = None
     if isinstance(field, forms.ChoiceField):
-        groups = [
-            label if isinstance(label, list | tuple) else [(value, label)] for value, label in field.choices
-        ]  # type: ignore[union-attr, misc]
+        offered: Any = field.choices
+        groups = [label if isinstance(label, list | tuple) else [(value, label)] for value, label in offered]
         choices = [str(value) for group in groups for value, _label in group if value != ""]
     return {
         "name": name,
@@ -77,7 +76,8 @@ class ModulesView(GenericAPIView):
     def get(self, request: Request) -> Response:
         """The modules with their parameters. `errors`, beside `results`, has each `source` that failed to load."""
         loaded = registry.current()
-        modules, errors = [], dict(loaded.errors)
+        modules: Any = []
+        errors = dict(loaded.errors)
         for name, module in sorted(loaded.modules.items()):
             try:
                 modules.append(_module(module))

@@ -63,7 +63,7 @@ class RoutineSerializer(RoutineFields):
     problem = serializers.CharField(source="routine.problem", read_only=True)
 
     class Meta(RoutineFields.Meta):
-        fields = (
+        fields: tuple[str, ...] = (
             *("id", "version", *FIELDS, "description", "next_run", "last_run"),
             *("paused", "paused_until", "ended", "archived", "problem"),
         )

@@ -72,7 +72,7 @@ class RunQuery(OrderedQuery):
     state = Several(child=serializers.ChoiceField(RunState.values), required=False)
 
 
-def files_in(request: Request, owner: str, folder: Path) -> list[dict[str, Any]]:
+def files_in(request: Request, owner: str, folder: Path) -> Any:
     base = request.build_absolute_uri(f"/api/v1/{owner}/files/")
     return [
         {"name": file.name, "size": file.size, "url": base + quote(file.name)}

@@ -121,8 +121,8 @@ class BulkSerializer(
 ):
     action = serializers.ChoiceField(list(ACTIONS))
     routines = RoutineIds(required=False, allow_empty=False)
-    tasks = ChosenTaskSerializer(
-        many=True,
+    tasks = serializers.ListSerializer[Any](
+        child=ChosenTaskSerializer(),
         required=False,
         allow_empty=False,
         max_length=1000,

@@ -6,7 +6,8 @@ JSON is text.
 
 from collections import namedtuple
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
@@ -14,6 +15,13 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 
 T = TypeVar("T")
 M = TypeVar("M", bound=models.Model)
+
+_PLANS = {
+    "plan_cache_mode": "force_generic_plan",
+    "jit": "off",
+    **dict.fromkeys(("enable_seqscan", "enable_bitmapscan", "enable_hashjoin", "enable_mergejoin"), "off"),
+}
+_repeating = ContextVar("repeating", default=False)
 
 
 def batches(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:
@@ -40,18 +48,34 @@ def select(statement: str, params: Sequence[Any] = ()) -> list[Any]:
     return rows and list(map(_row_type(tuple([column[0] for column in description]))._make, rows))
 
 
-def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> list[int]:
-    """Insert rows that all name the same columns, the others taking their defaults. Gives their ids."""
+def insert(model: type[models.Model], rows: Sequence[dict[str, Any]], **same: Any) -> list[int]:
+    """Insert rows that all name the same columns, and give their ids.
+
+    `same` is for columns with one value in every row. The rest take the model's defaults.
+    """
     ids: list[int] = []
     for batch in batches(rows, 500):
-        head, one_row, defaults = _insert_parts(model, tuple(batch[0]))
-        params: list[Any] = []
-        for row in batch:
-            params += row.values()
-            params += defaults
-        _, inserted = _run(f"{head} VALUES {','.join([one_row] * len(batch))} RETURNING id", params)
+        head, defaults = _insert_head(model, tuple(batch[0]), tuple(same))
+        table, params = values(model, batch)
+        _, inserted = _run(f"{head} FROM {table} v RETURNING id", [*same.values(), *defaults, *params])
         ids += sorted([row[0] for row in inserted])
     return ids
+
+
+def update(model: type[models.Model], rows: Sequence[dict[str, Any]], **same: Any) -> None:
+    """Set columns row by row, in one statement. The rows all name the same columns, `id` among them."""
+    for batch in batches(rows, 500):
+        table, params = values(model, batch)
+        head = _update_head(model, tuple(batch[0]), tuple(same))
+        _run(f"{head} FROM {table} v WHERE t.id = v.id", [*same.values(), *params])
+
+
+def values(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> tuple[str, list[Any]]:
+    """Rows of some of a model's columns as a table to select from, and its parameters."""
+    params: list[Any] = []
+    for row in rows:
+        params += row.values()
+    return _values_table(model, tuple(rows[0]), len(rows)), params
 
 
 def one(model: type[M], column: str, value: object) -> M | None:
@@ -72,18 +96,41 @@ def add(thing: models.Model) -> None:
     thing._state.adding, thing._state.db = False, DEFAULT_DB_ALIAS
 
 
+@contextmanager
+def prepared() -> Iterator[None]:
+    """For a transaction whose statements come again and again. SQLite keeps its statements prepared anyway.
+
+    PostgreSQL would spend longer planning them than running them. A plan that is kept must not suit only the
+    small tables that it was made for, so it is held to the indexes.
+    """
+    token = _repeating.set(True)
+    try:
+        if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
+            execute(
+                f"SELECT {','.join(f'set_config({name!r}, {value!r}, true)' for name, value in _PLANS.items())}"
+            )
+        yield
+    finally:
+        _repeating.reset(token)
+
+
 def _run(statement: str, params: Sequence[Any], *, each: bool = False) -> tuple[Any, list[Any]]:
     """On the driver's own cursor: the wrappers around Django's cost more than most of these statements."""
     database = connections[DEFAULT_DB_ALIAS]
-    if database.connection is None or database.queries_logged:
-        cursor = database.cursor()
-    else:
-        cursor = None
-        statement = _with_question_marks(statement) if database.vendor == "sqlite" else statement
-    with database.wrap_database_errors, closing(cursor or database.connection.cursor()) as cursor:
-        (cursor.executemany if each else cursor.execute)(statement, params)
-        description = cursor.description
-        return description, cursor.fetchall() if description else []
+    options = {}
+    with database.wrap_database_errors:
+        if database.connection is None or database.queries_logged:
+            cursor = database.cursor()
+        elif database.vendor == "sqlite":
+            cursor, statement = database.connection.cursor(), _with_question_marks(statement)
+        elif _repeating.get() and not each:
+            cursor, options = database.Database.Cursor(database.connection), {"prepare": True}  # type: ignore[attr-defined]
+        else:
+            cursor = database.connection.cursor()
+        with closing(cursor):
+            (cursor.executemany if each else cursor.execute)(statement, params, **options)
+            description = cursor.description
+            return description, cursor.fetchall() if description else []
 
 
 @lru_cache(maxsize=512)
@@ -96,13 +143,30 @@ def _row_type(columns: tuple[str, ...]) -> Any:
     return namedtuple("Row", columns)
 
 
+@lru_cache(maxsize=512)
+def _values_table(model: type[models.Model], columns: tuple[str, ...], length: int) -> str:
+    database = connections[DEFAULT_DB_ALIAS]
+    types = {field.attname: field.cast_db_type(database) for field in model._meta.fields}
+    named = ",".join(f'CAST(column{n} AS {types[name]}) AS "{name}"' for n, name in enumerate(columns, 1))
+    return f"(SELECT {named} FROM (VALUES {','.join([f'({marks(columns)})'] * length)}) given)"
+
+
 @cache
-def _insert_parts(model: type[models.Model], columns: tuple[str, ...]) -> tuple[str, str, list[Any]]:
+def _insert_head(
+    model: type[models.Model], own: tuple[str, ...], same: tuple[str, ...]
+) -> tuple[str, list[Any]]:
     defaults = {
         field.attname: field.get_default()
         for field in model._meta.fields
-        if field.attname not in columns and not field.null and not field.primary_key
+        if field.attname not in (*own, *same) and not field.null and not field.primary_key
     }
-    names = [*columns, *defaults]
-    quoted = ",".join(f'"{name}"' for name in names)
-    return f"INSERT INTO {model._meta.db_table} ({quoted})", f"({marks(names)})", list(defaults.values())
+    columns = ",".join(f'"{name}"' for name in (*own, *same, *defaults))
+    selected = ",".join(["v.*", *["%s"] * (len(same) + len(defaults))])
+    plain = [getattr(value, "value", value) for value in defaults.values()]
+    return f"INSERT INTO {model._meta.db_table} ({columns}) SELECT {selected}", plain
+
+
+@cache
+def _update_head(model: type[models.Model], own: tuple[str, ...], same: tuple[str, ...]) -> str:
+    changes = [f'"{name}" = v."{name}"' for name in own if name != "id"] + [f'"{name}" = %s' for name in same]
+    return f"UPDATE {model._meta.db_table} AS t SET {','.join(changes)}"

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from checklist import sql
 from checklist.actions import catch_up, gates, spans
@@ -18,20 +18,16 @@ from checklist.actions.start import TASK_COLUMNS, Start, as_claim, start_runs
 from checklist.claims import Claim
 from checklist.limits import Limits
 from checklist.models import Run, Task
+from checklist.startable import STARTABLE
 from checklist.steps import Position
 from checklist.times import Times
 from routines.chains import CHAIN_MODULE
-from routines.models import CatchUp
+from routines.models import CatchUp, Routine
 from routines.timeline import Timeline, timelines
 
 MOST_LOOKS = 200  # routines looked at in one tick, which keeps it short when many have nothing to start
 
-_QUEUED = """FROM checklist_task q
-    WHERE q.routine_id = r.id AND q.state IN ('waiting', 'retrying')
-      AND q.flag IS NULL AND q.lead_id IS NULL AND q.waits_for_id IS NULL
-      AND (q.requested
-           OR r.paused_at IS NULL AND (q.scheduled_for >= w.start OR q.adhoc_id IS NOT NULL OR q.attempts > 0))
-      AND r.archived_at IS NULL"""
+_QUEUED = f"FROM checklist_task q WHERE q.routine_id = r.id AND {STARTABLE}"
 _IN_ORDER = "ORDER BY q.run_at, q.scheduled_for, q.number"
 _NOT_HELD_UP = """(NOT v.strict_order OR q.number > 0 OR NOT EXISTS (
     SELECT 1 FROM checklist_task e
@@ -52,7 +48,15 @@ _HEADS = f"""
         CROSS JOIN checklist_window w JOIN routines_routineversion v ON v.id = r.latest_id
     ) r LEFT JOIN checklist_task t ON t.id = r.head_id
     ORDER BY r.wake_at, r.id"""
-_TASKS = f"SELECT {TASK_COLUMNS}, t.next_step_at FROM checklist_task t JOIN routines_routine r ON r.id = t.routine_id"
+_TASKS = f"SELECT {TASK_COLUMNS} FROM checklist_task t JOIN routines_routine r ON r.id = t.routine_id"
+
+
+class Turn(NamedTuple):
+    """Where a routine stands in the queue: Routine's fields of these names."""
+
+    wake_at: float | None
+    behind: bool = False
+    blocked_by: str | None = None
 
 
 @dataclass(kw_only=True)
@@ -80,14 +84,17 @@ class Claimer:
         tasks = sql.select(f"{_TASKS} WHERE t.next_step_at IS NOT NULL ORDER BY t.next_step_at")
         timeline_by_id = timelines((task.routine_id, task.revision) for task in tasks)
         starts: list[Start] = []
+        running = self.occupied.copy()
         for task in tasks:
+            timeline = timeline_by_id[task.routine_id]
             self.occupied[task.routine_id] += 1
-            if task.next_step_at <= self.stamp and len(starts) < self.free:
-                start = _with_followers(
-                    Start.of(task, timeline_by_id[task.routine_id], attempt=task.attempts)
-                )
+            # A task that a late success has brought back may find another in its place.
+            has_room = running[task.routine_id] < timeline.latest.max_parallel and len(starts) < self.free
+            if task.next_step_at <= self.stamp and has_room:
+                start = _with_followers(Start.of(task, timeline, attempt=task.attempts))
                 if on_behalf_of(task.id, gates.take_limits, start, self.limits) is None:
                     starts.append(start)
+                    running[task.routine_id] += 1
         self._start(starts)
 
     def queued(self, *, behind: bool) -> None:
@@ -99,17 +106,15 @@ class Claimer:
                 return
             timeline_by_id = timelines((head.routine_id, head.revision) for head in heads)
             self._starts, self._cuts = [], []
-            places = []
+            turns = []
             for head in heads:
                 if len(self._starts) < self.free:
-                    place = on_behalf_of(head.id, self._look_at, head, timeline_by_id[head.routine_id])
-                    places.append((*place, head.routine_id))
+                    turn = on_behalf_of(head.id, self._look_at, head, timeline_by_id[head.routine_id])
+                    turns.append({"id": head.routine_id, **turn._asdict()})
             spans.cut(self._cuts)
-            sql.execute_each(
-                "UPDATE routines_routine SET wake_at = %s, behind = %s, blocked_by = %s WHERE id = %s", places
-            )
+            sql.update(Routine, turns)
             self._start(self._starts)
-            looks += len(places)
+            looks += len(turns)
             limit = self.free if self._starts else min(2 * limit, MOST_LOOKS)
 
     def _start(self, starts: list[Start]) -> None:
@@ -117,48 +122,44 @@ class Claimer:
             self.claims += start_runs(starts, self.host, self.now)
             self.free -= len(starts)
 
-    def _look_at(self, head: Any, timeline: Timeline) -> tuple[float | None, bool, str | None]:
-        """Start the routine's first task if it can be. Gives the routine's new wake_at, behind and blocked_by."""
+    def _look_at(self, head: Any, timeline: Timeline) -> Turn:
+        """Start the routine's first task if it can be."""
         if head.id is None or head.run_at > self.stamp:
-            return head.run_at, False, None
-        more = head.span is not None or (head.second_at is not None and head.second_at <= self.stamp)
-        again = head.wake_at, False, None
-        start = Start.of(head, timeline, attempt=head.attempts + 1)
+            return Turn(head.run_at)
+        behind = head.span is not None or (head.second_at is not None and head.second_at <= self.stamp)
+        start, latest = Start.of(head, timeline, attempt=head.attempts + 1), timeline.latest
         policy = (head.catch_up or start.version.catch_up) if head.plain else CatchUp.EACH
         if head.plain and self._is_set_aside(head, start, policy):
-            return again
-        latest = timeline.latest
+            return Turn(head.wake_at)  # it keeps its turn, for its next task
         if self.occupied[head.routine_id] >= latest.max_parallel:
-            return None, more, None  # the end of a run wakes it
+            return Turn(None, behind)  # the end of a run wakes it
         if head.id in self.alive:
             Task.objects.filter(pk=head.id).update(run_at=self.now + timedelta(seconds=1))
-            return again
+            return Turn(head.wake_at)
 
         if head.span:
             self._cuts.append((head.id, *Times.loads(head.span).split(head.scheduled_for + 1)))
-        followers: list[Task] = []
-        if policy == CatchUp.TOGETHER or latest.after:
-            spans.cut(self._cuts)
-            self._cuts.clear()
-            task = Task.objects.get(pk=head.id)
-            if policy == CatchUp.TOGETHER:
-                followers = list(catch_up.stretch_after(task, timeline, self.now))
-                Task.objects.filter(pk=head.id).update(catch_up=CatchUp.TOGETHER)
-            end = [task, *followers][-1].last_for
-            if latest.after and gates.waits_for_input(task, end, latest.after, self.window_start, self.now):
-                return again
-        if (latest.locks or latest.pool or start.module == CHAIN_MODULE) and (
-            lacking := gates.take_limits(start, self.limits)
-        ):
-            return head.wake_at, more, lacking.key
+        together, is_chain = policy == CatchUp.TOGETHER, start.module == CHAIN_MODULE
+        followers = self._gather(head, timeline, together) if together or latest.after or is_chain else []
+        if followers is None:
+            return Turn(head.wake_at)
+        if (latest.locks or latest.pool or is_chain) and (lacking := gates.take_limits(start, self.limits)):
+            return Turn(head.wake_at, behind, lacking.key)
 
         for ids in sql.batches([row.pk for row in followers]):
             Task.objects.filter(pk__in=ids).update(lead=head.id, waits_for=None)
         self._starts.append(_with_followers(start, bool(followers)))
         self.occupied[head.routine_id] += 1
-        if self.occupied[head.routine_id] >= latest.max_parallel:
-            return None, more, None
-        return self.stamp, more, None
+        return Turn(self.stamp if self.occupied[head.routine_id] < latest.max_parallel else None, behind)
+
+    def _gather(self, head: Any, timeline: Timeline, together: bool) -> list[Task] | None:
+        # Now, and not with the round's other cuts, or the rest of its span would share what is written to its row.
+        spans.cut(self._cuts)
+        self._cuts.clear()
+        if together:
+            Task.objects.filter(pk=head.id).update(catch_up=CatchUp.TOGETHER)
+        task = Task.objects.get(pk=head.id)
+        return gates.gather(task, timeline, self.window_start, self.now, together=together)
 
     def _is_set_aside(self, head: Any, start: Start, policy: str) -> bool:
         if not start.version.time_dependent:

@@ -3,16 +3,17 @@
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from checklist import sql
 from checklist.actions.advance import advance, fail
 from checklist.actions.blame import on_behalf_of
+from checklist.actions.clock import CLOCK_TOLERANCE, flag_settled_ahead
 from checklist.actions.queue import wake
 from checklist.actions.selection import Selection
 from checklist.actions.settle import file_adhocs, settle
-from checklist.actions.spans import split_at
+from checklist.actions.spans import split_after
 from checklist.actions.writing import log, storable
 from checklist.claims import Report
 from checklist.models import Event, EventKind, Run, Task
@@ -25,7 +26,7 @@ from routines.models import CatchUp
 LONGEST_USED = 100_000
 
 _RUNS = """SELECT r.id, r.state, r.busy, r.superseded, r.own_report, r.step, r.version_id, r.task_id, r.routine_id,
-                  t.scheduled_for, t.number, t.adhoc_id, t.catch_up, t.state AS task_state
+                  r.started_at, t.scheduled_for, t.number, t.adhoc_id, t.catch_up, t.state AS task_state
            FROM checklist_run r JOIN checklist_task t ON t.id = r.task_id"""
 
 
@@ -45,10 +46,8 @@ def finish_runs(reports: Sequence[Report], now: datetime, *, release: bool = Tru
 
 
 def _leave_open(report: Report) -> None:
-    runs = Run.objects.filter(pk=report.run_id)
-    runs.update(
-        awaits_callback=report.awaits_callback, **({"used": _plain_json(report.used)} if report.used else {})
-    )
+    Run.objects.filter(pk=report.run_id).update(awaits_callback=report.awaits_callback)
+    _record_used([report])
 
 
 def _plain_json(value: object) -> Any:
@@ -75,14 +74,11 @@ def _finish(reports: dict[int, Report], now: datetime, release: bool) -> None:
                 EventKind.REPORT_IGNORED, message.rstrip(": "), now=now, task=Task.objects.get(pk=run.task_id)
             )
     stamp = now.timestamp()
-    sql.execute_each(
-        """UPDATE checklist_run SET state = %s, message = %s, finished_at = %s, used = COALESCE(%s, used), busy = %s
-           WHERE id = %s""",
-        [
-            (result.outcome.value, result.message, stamp, _used(reports[run.id]), not release, run.id)
-            for run, result in counted
-        ],
-    )
+    ended = [
+        {"id": run.id, "state": str(result.outcome), "message": result.message} for run, result in counted
+    ]
+    sql.update(Run, ended, finished_at=stamp, busy=not release)
+    _record_used([reports[run.id] for run, _ in counted])
     successes = []
     for run, result in counted:
         if run.step:
@@ -101,8 +97,11 @@ def _select(run_ids: Collection[int]) -> list[Any]:
     return sql.select(f"{_RUNS} WHERE r.id IN ({sql.marks(run_ids)}) ORDER BY r.id", list(run_ids))
 
 
-def _used(report: Report) -> str | None:
-    return json.dumps(_plain_json(report.used)) if report.used else None
+def _record_used(reports: Sequence[Report]) -> None:
+    sql.update(
+        Run,
+        [{"id": each.run_id, "used": json.dumps(_plain_json(each.used))} for each in reports if each.used],
+    )
 
 
 def _storable(result: Result) -> Result:
@@ -122,12 +121,14 @@ def _with_own_report(result: Result, own_report: str | None) -> Result:
     if not own_report or result.outcome == Outcome.UNKNOWN:
         return result
     own = json.loads(own_report)
+    result = replace(result, values={**result.values, **own["values"]})
     if own["outcome"] == Outcome.FAILED:
         return replace(
             result,
             outcome=Outcome.FAILED,
             message=own["message"] or result.message,
             permanent=own["permanent"],
+            retry_after=own["retry_after"],
         )
     if result.outcome == Outcome.FAILED:
         return result
@@ -141,8 +142,6 @@ def _succeed(successes: list[tuple[Any, Result]], now: datetime) -> None:
     stamp = now.timestamp()
     events = [
         {
-            "at": stamp,
-            "kind": EventKind.SUCCEEDED.value,
             "routine_id": run.routine_id,
             "scheduled_for": run.scheduled_for,
             "number": run.number,
@@ -150,22 +149,29 @@ def _succeed(successes: list[tuple[Any, Result]], now: datetime) -> None:
         }
         for run, result in successes
     ]
-    done = list(zip(successes, sql.insert(Event, events), strict=True))
+    event_ids = sql.insert(Event, events, at=stamp, kind=EventKind.SUCCEEDED.value)
+    done = list(zip(successes, event_ids, strict=True))
     if changed := [run.task_id for run, _ in successes if run.adhoc_id]:
         file_adhocs(Task.objects.filter(pk__in=changed))
-    sql.execute_each(
-        f"""UPDATE checklist_task
-            SET state = '{State.SUCCEEDED}', completed_at = %s, message = %s, event_id = %s, version_id = %s,
-                flag = NULL, waits_for_id = NULL
-            WHERE id = %s""",
-        [(stamp, result.message, event, run.version_id, run.task_id) for (run, result), event in done],
-    )
+    tasks = [
+        {"id": run.task_id, "message": result.message, "event_id": event, "version_id": run.version_id}
+        for (run, result), event in done
+    ]
+    sql.update(Task, tasks, state=State.SUCCEEDED.value, completed_at=stamp, flag=None, waits_for_id=None)
     for (run, result), event in done:
-        others = [Task.objects.filter(lead=run.task_id)] if run.catch_up == CatchUp.TOGETHER else []
-        if result.covers_until:
-            others.append(on_behalf_of(run.task_id, _covered, run.id, result.covers_until))
-        if others:
-            settle(Selection.of(*others), State.SUCCEEDED, result.message, now=now, event=event)
+        if run.catch_up == CatchUp.TOGETHER or result.covers_until:
+            on_behalf_of(run.task_id, _settle_others, run, result, event, now)
+    later = stamp + CLOCK_TOLERANCE.total_seconds()
+    if ahead := [event for (run, _), event in done if run.started_at > later]:
+        flag_settled_ahead(Task.objects.filter(event__in=ahead), now)
+
+
+def _settle_others(run: Any, result: Result, event: int, now: datetime) -> None:
+    """The tasks that were run together with this run's, or that it says it covered."""
+    followers = Task.objects.filter(lead=run.task_id)
+    followers.update(version=run.version_id)
+    covered = [_covered(run.id, result.covers_until)] if result.covers_until else []
+    settle(Selection.of(followers, *covered), State.SUCCEEDED, result.message, now=now, event=event)
 
 
 def _covered(run_id: int, covers_until: datetime) -> TaskQuerySet:
@@ -173,7 +179,7 @@ def _covered(run_id: int, covers_until: datetime) -> TaskQuerySet:
     offered = [time for time in backlog_of(run_id) if time.timestamp() <= covers_until.timestamp()]
     if not offered:
         return Task.objects.none()
-    split_at([run.routine_id], offered[-1] + timedelta(seconds=1))
+    split_after([run.routine_id], offered[-1])
     return coverable(run).filter(scheduled_for__lte=offered[-1])
 
 

@@ -1,7 +1,7 @@
 """Writes spans of tasks, and splits them where their tasks come to differ."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from checklist import sql
@@ -10,18 +10,27 @@ from checklist.planning import Gap
 from checklist.times import Times
 
 _OWN = ("scheduled_for", "run_at", "last_for", "count", "span", "previous_for")
-_SHARED = ",".join(f'"{field.column}"' for field in Task._meta.fields if field.column not in ("id", *_OWN))
+_COLUMNS = [field.column for field in Task._meta.fields if not field.primary_key]
+_COPY = "INSERT INTO checklist_task ({}) SELECT {}".format(
+    ",".join(f'"{name}"' for name in _COLUMNS),
+    ",".join(f'v."{name}"' if name in _OWN else f't."{name}"' for name in _COLUMNS),
+)
 
 
-def _own_values(times: Times) -> tuple[int, int, int, int, str | None]:
-    first, count = times.first, len(times)
-    return first, first, times.last, count, times.dumps() if count > 1 else None
+def _extent(times: Times) -> dict[str, Any]:
+    count = len(times)
+    return {"last_for": times.last, "count": count, "span": times.dumps() if count > 1 else None}
+
+
+def _own_columns(times: Times, previous: int | None) -> dict[str, Any]:
+    first = times.first
+    return {"scheduled_for": first, "run_at": first, "previous_for": previous, **_extent(times)}
 
 
 def as_row(routine_id: int, gap: Gap, **columns: Any) -> dict[str, Any]:
     """A gap as a waiting row for `sql.insert`."""
     return {
-        **dict(zip(_OWN, (*_own_values(gap.times), gap.previous), strict=True)),
+        **_own_columns(gap.times, gap.previous),
         "routine_id": routine_id,
         "governed_by_id": gap.version.pk,
         "version_id": gap.version.pk,
@@ -39,15 +48,12 @@ def one_by_one(gaps: Iterable[Gap]) -> Iterable[Gap]:
 
 def cut(cuts: Sequence[tuple[int, Times, Times]]) -> None:
     """For each row id: the row keeps the first times, and a copy of it takes the second."""
-    sql.execute_each(
-        f"""INSERT INTO checklist_task ({",".join(_OWN)}, {_SHARED})
-            SELECT {sql.marks(_OWN)}, {_SHARED} FROM checklist_task WHERE id = %s""",
-        [(*_own_values(rest), kept.last, pk) for pk, kept, rest in cuts],
-    )
-    sql.execute_each(
-        "UPDATE checklist_task SET last_for = %s, count = %s, span = %s WHERE id = %s",
-        [(*_own_values(kept)[2:], pk) for pk, kept, _ in cuts],
-    )
+    for batch in sql.batches(cuts, 500):
+        rests, params = sql.values(
+            Task, [{"id": pk, **_own_columns(rest, kept.last)} for pk, kept, rest in batch]
+        )
+        sql.execute(f"{_COPY} FROM {rests} v CROSS JOIN checklist_task t WHERE t.id = v.id", params)
+        sql.update(Task, [{"id": pk, **_extent(kept)} for pk, kept, _ in batch])
 
 
 def split_at(routine_ids: Collection[int], instant: datetime) -> None:
@@ -61,3 +67,8 @@ def split_at(routine_ids: Collection[int], instant: datetime) -> None:
             if span and first < instant
         ]
     )
+
+
+def split_after(routine_ids: Collection[int], instant: datetime) -> None:
+    """The same, with a task at `instant` on the earlier side."""
+    split_at(routine_ids, instant.replace(microsecond=0) + timedelta(seconds=1))

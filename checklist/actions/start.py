@@ -9,7 +9,7 @@ from typing import Any
 from checklist import sql
 from checklist.actions.blame import on_behalf_of
 from checklist.claims import Claim
-from checklist.models import Event, EventKind, Run
+from checklist.models import Event, EventKind, Run, Task
 from checklist.periods import period_of
 from checklist.states import RunState, State
 from checklist.times import moment, task_id
@@ -19,7 +19,8 @@ from routines.timeline import Timeline
 
 # What `Start.task` has. `t` is the task and `r` its routine.
 TASK_COLUMNS = """r.id AS routine_id, r.name, r.uid, r.revision, t.id, t.scheduled_for, t.number, t.previous_for,
-    t.governed_by_id, t.version_id, t.overrides, t.invalidations, t.attempts, t.position, t.catch_up"""
+    t.governed_by_id, t.version_id, t.overrides, t.invalidations, t.attempts, t.position, t.catch_up,
+    t.started_at, t.next_step_at"""
 
 
 @dataclass(kw_only=True, slots=True)
@@ -56,13 +57,15 @@ class Start:
 
 def start_runs(starts: Sequence[Start], host: str, now: datetime) -> list[Claim]:
     stamp = now.timestamp()
-    sql.execute_each(
-        f"""UPDATE checklist_task
-            SET started_at = CASE WHEN next_step_at IS NULL THEN %s ELSE started_at END,
-                state = '{State.RUNNING}', attempts = %s, next_step_at = NULL
-            WHERE id = %s""",
-        [(stamp, start.attempt, start.task.id) for start in starts],
-    )
+    tasks = [
+        {
+            "id": start.task.id,
+            "attempts": start.attempt,
+            "started_at": start.task.started_at if start.task.next_step_at else stamp,
+        }
+        for start in starts
+    ]
+    sql.update(Task, tasks, state=State.RUNNING.value, next_step_at=None)
     if again := [start.task.id for start in starts if start.task.attempts]:
         Run.objects.filter(task__in=again, state=RunState.UNKNOWN).update(superseded=True)
     runs = [
@@ -74,20 +77,14 @@ def start_runs(starts: Sequence[Start], host: str, now: datetime) -> list[Claim]
             "step": start.step and json.dumps(start.step),
             "module": start.module,
             "parameters": json.dumps(start.parameters),
-            "state": RunState.RUNNING.value,
-            "started_at": stamp,
             "deadline": start.timeout and stamp + start.timeout,
-            "host": host,
             "detached": _is_isolated(start.module),
-            "busy": True,
         }
         for start in starts
     ]
-    run_ids = sql.insert(Run, runs)
+    run_ids = sql.insert(Run, runs, state=RunState.RUNNING.value, started_at=stamp, host=host, busy=True)
     events = [
         {
-            "at": stamp,
-            "kind": EventKind.STARTED.value,
             "routine_id": start.task.routine_id,
             "scheduled_for": start.task.scheduled_for,
             "number": start.task.number,
@@ -96,7 +93,7 @@ def start_runs(starts: Sequence[Start], host: str, now: datetime) -> list[Claim]
         }
         for start in starts
     ]
-    sql.insert(Event, events)
+    sql.insert(Event, events, at=stamp, kind=EventKind.STARTED.value)
     return [
         on_behalf_of(start.task.id, as_claim, start, run_id, now, detached=run["detached"])
         for start, run, run_id in zip(starts, runs, run_ids, strict=True)

@@ -4,7 +4,7 @@ from django.db import connection
 
 from checklist.actions.writing import CHANNEL
 
-POLL_SECONDS = 0.025
+POLL_SECONDS = 0.035
 
 
 class Changes:

@@ -79,7 +79,7 @@ def _tick(
     free: int,
     plan_until: datetime | None,
 ) -> Ticked:
-    with writing(now, announce=False) as now:
+    with writing(now, announce=False) as now, sql.prepared():
         finish_runs(reports, now)
         pulse = next(iter(sql.select(_PULSE)), None)
         if pulse is None or pulse.holder_id != me.pk:

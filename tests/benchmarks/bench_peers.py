@@ -58,6 +58,7 @@ class Trial:
             "PYTHONPATH": f"{DRIVERS}{os.pathsep}{ROOT}",
             "JOB_SECONDS": str(job_seconds),
         }
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         self.env["API"] = f"http://127.0.0.1:{self.port}/api/v1/"
         self.process = None
         stack.callback(self.kill)
@@ -173,7 +174,7 @@ def lateness_in_backlog(name):
 
 
 def run_now(name):
-    """ "Run now" from another process (SchedDesk: through the API), to its start: median ms"""
+    """Run now from another process (SchedDesk: through the API), to its start: median ms"""
     with trial(name) as it:
         it.prepare([["now", int(time.time()) + DAY, 0]])
         it.launch("serve", "--port", it.port)

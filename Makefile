@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 # The demo office, on http://127.0.0.1:8000. Options go in ARGS: make run ARGS="--port 8001"
 run: .venv/has-product
@@ -19,6 +19,10 @@ lint: .venv/has-tools
 	$(BIN)/lint-imports || status=1; \
 	$(BIN)/mypy || status=1; \
 	exit $$status
+
+# Beside other schedulers, in about ten minutes. docs/performance.md lists the other benchmarks.
+bench: .venv/has-tools
+	$(BIN)/python -m tests.benchmarks.bench_peers $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("SchedDesk needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'

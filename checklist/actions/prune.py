@@ -1,26 +1,42 @@
-"""Keeps the books within their limits without forgetting what was done. Each batch is a short transaction."""
+"""Keeps the books within their limits without forgetting what was done."""
 
 import shutil
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from django.conf import settings
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from checklist import sql
-from checklist.actions.writing import writing
-from checklist.models import ChecklistEntry, Event, Run, Task
-from checklist.times import MOST_RANGES
+from checklist.actions.writing import in_turns
+from checklist.models import ChecklistEntry, Event, Lease, Run, Task
+from checklist.times import MOST_RANGES, moment
 
+ROUND = 25_000  # rows that are found at a time, outside any transaction
 BATCH = 500
 
 
 def prune(now: datetime, *, last_event: int | None = None) -> None:
     """Events after `last_event` stay, because something has yet to read them."""
+    now = _believed(now)
     prune_checklist(now)
     prune_events(now, last_event)
     prune_output(now)
+
+
+def _believed(now: datetime) -> datetime:
+    """The time from which ages are counted.
+
+    A clock that is years ahead looks just like a long outage. So an outage ages nothing at first, and is counted
+    in only as fast as time passes after it.
+    """
+    seen_at = Lease.current().seen_at  # a jump since then is not among the outages yet
+    earliest = sql.select(
+        'SELECT min(start + 2 * (%s - "end")) AS at FROM checklist_outage', [now.timestamp()]
+    )[0].at
+    return min(filter(None, (now, seen_at, earliest and moment(earliest))))
 
 
 def prune_checklist(now: datetime) -> None:
@@ -32,35 +48,41 @@ def prune_checklist(now: datetime) -> None:
         flag=None,
     )
     while True:
-        with writing(announce=False):
-            oldest = list(prunable.order_by("completed_at").values_list("pk", "completed_at")[:BATCH])
-            ids = [pk for index, (pk, at) in enumerate(oldest) if index < excess or (at and at < cutoff)]
-            if not ids:
-                return
-            _fold(ids)
-        excess -= len(ids)
+        candidates = prunable if excess > 0 else prunable.filter(completed_at__lt=cutoff)
+        oldest = candidates.order_by("completed_at").values_list("pk", "routine", "completed_at")[:ROUND]
+        by_routine = defaultdict(list)
+        for index, (pk, routine_id, at) in enumerate(oldest):
+            if index < excess or (at and at < cutoff):
+                by_routine[routine_id].append(pk)
+        if not by_routine:
+            return
+        # Each is looked at again inside its transaction: a person may have invalidated it since.
+        still = prunable.filter(completed_at__lte=max(row[2] for row in oldest if row[2]))
+        in_turns(
+            (still.filter(pk__in=ids) for each in by_routine.values() for ids in sql.batches(each, BATCH)),
+            _fold,
+        )
+        excess -= sum(map(len, by_routine.values()))
 
 
-def _fold(ids: list[int]) -> None:
-    """Drop these rows' detail and join them to their neighbours. Extra tasks fill no hole, so they just go."""
+def _fold(entries: QuerySet[ChecklistEntry]) -> None:
+    """Drop the detail of one routine's entries and join them to their neighbours. Extra tasks just go."""
+    found = list(entries.values_list("pk", "routine", "scheduled_for", "number"))
+    if not found:
+        return
+    ids = [row[0] for row in found]
     sql.execute(f"DELETE FROM checklist_run WHERE task_id IN ({sql.marks(ids)})", ids)
     sql.execute(f"DELETE FROM checklist_task WHERE id IN ({sql.marks(ids)}) AND number > 0", ids)
-    rows = Task.objects.filter(pk__in=ids)
-    rows.update(
+    Task.objects.filter(pk__in=ids).update(
         folded=True,
         attempts=0,
         message="",
-        **dict.fromkeys(("event", "adhoc_record", "position", "started_at")),
+        **dict.fromkeys(("event", "adhoc_record", "position", "started_at", "settled_by")),
     )
-    by_routine = defaultdict(list)
-    for routine_id, scheduled_for in rows.values_list("routine", "scheduled_for"):
-        by_routine[routine_id].append(scheduled_for)
-    for routine_id, times in by_routine.items():
-        scheduled = Task.objects.filter(routine=routine_id, number=0).order_by("scheduled_for")
-        before, after = (
-            scheduled.filter(scheduled_for__lt=min(times)).last(),
-            scheduled.filter(scheduled_for__gt=max(times)).first(),
-        )
+    if times := [scheduled_for for _, _, scheduled_for, number in found if not number]:
+        scheduled = Task.objects.filter(routine=found[0][1], number=0).order_by("scheduled_for")
+        before = scheduled.filter(scheduled_for__lt=min(times)).last()
+        after = scheduled.filter(scheduled_for__gt=max(times)).first()
         between = scheduled.filter(scheduled_for__range=(min(times), max(times)))
         _join([row for row in (before, *between, after) if row])
 
@@ -104,21 +126,23 @@ def prune_events(now: datetime, last_event: int | None = None) -> None:
     if last_event is not None:
         unneeded = unneeded.exclude(pk__gt=last_event)
     while True:
-        # Found outside the transaction, since it may pass over many completion events that must stay.
         oldest = list(
-            (unneeded if excess > 0 else unneeded.filter(at__lt=cutoff)).values_list("pk", "at")[: 4 * BATCH]
+            (unneeded if excess > 0 else unneeded.filter(at__lt=cutoff)).values_list("pk", "at")[:ROUND]
         )
         ids = [pk for index, (pk, at) in enumerate(oldest) if index < excess or at < cutoff]
         if not ids:
             return
-        with writing(announce=False):
-            sql.execute(
-                f"""DELETE FROM checklist_event WHERE id IN ({sql.marks(ids)})
-                    AND NOT EXISTS (SELECT 1 FROM checklist_task WHERE event_id = checklist_event.id)""",
-                ids,
-            )
+        in_turns(sql.batches(ids, BATCH), _delete_events)
         excess -= len(ids)
         unneeded = unneeded.filter(at__gte=oldest[len(ids) - 1][1])
+
+
+def _delete_events(ids: Sequence[int]) -> None:
+    sql.execute(
+        f"""DELETE FROM checklist_event WHERE id IN ({sql.marks(ids)})
+            AND NOT EXISTS (SELECT 1 FROM checklist_task WHERE event_id = checklist_event.id)""",
+        ids,
+    )
 
 
 def prune_output(now: datetime) -> None:

@@ -1,10 +1,12 @@
 """The one transaction that every change to the books goes through."""
 
 import threading
-from collections.abc import Iterator
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import OperationalError, connection, models, transaction
@@ -17,6 +19,10 @@ from routines.models import Routine
 
 CHANNEL = "scheddesk"
 LONGEST_MESSAGE = 2000
+TURN_SECONDS = 0.2
+BETWEEN_TURNS_SECONDS = 0.11  # a writer that waits for SQLite looks only every 0.1 s
+
+T = TypeVar("T")
 
 # Threads of one process queue here, which is quicker and fairer than SQLite's sleeping busy handler.
 _turn = threading.RLock()
@@ -41,6 +47,19 @@ def writing(now: datetime | None = None, *, announce: bool = True) -> Iterator[d
             yield now or timezone.now()
     finally:
         _turn.release()
+
+
+def in_turns(pieces: Iterable[T], do: Callable[[T], object]) -> None:
+    """Do long upkeep in short transactions, each of as many pieces as fit, and let other writers in between."""
+    remaining = deque(pieces)
+    while remaining:
+        with writing(announce=False):
+            until = time.monotonic() + TURN_SECONDS
+            do(remaining.popleft())
+            while remaining and time.monotonic() < until:
+                do(remaining.popleft())
+        if remaining:
+            time.sleep(BETWEEN_TURNS_SECONDS)
 
 
 def storable(message: str, longest: int = LONGEST_MESSAGE) -> str:

@@ -33,7 +33,8 @@ PRUNE = """
 from django.conf import settings
 from django.utils import timezone
 from checklist.actions.prune import prune
-settings.KEEP_CHECKLIST_COUNT, settings.KEEP_EVENTS_COUNT = ChecklistEntry.objects.count() - 100_000, Event.objects.count() - 200_000
+settings.KEEP_CHECKLIST_COUNT = ChecklistEntry.objects.count() - 100_000
+settings.KEEP_EVENTS_COUNT = Event.objects.count() - 200_000
 prune(timezone.now())
 """
 
@@ -61,7 +62,9 @@ def measure(site):
         time.sleep(3)
         worst = max(map(float, lateness.read_text().split()))
         memory = psutil.Process(server.scheduler().pid).memory_info().rss / 2**20
-        print(f"{what:58} {took:6.2f} s   latest task {worst:5.2f} s   scheduler {memory:3.0f} MiB", flush=True)
+        print(
+            f"{what:58} {took:6.2f} s   latest task {worst:5.2f} s   scheduler {memory:3.0f} MiB", flush=True
+        )
 
     site.wait_for(lambda: not site.api.get("tasks/?state=waiting&limit=1").json()["results"], timeout=300)
     call("POST", "routines/", name="Pulse", module="pulse", schedule="every second")
@@ -77,7 +80,9 @@ def measure(site):
 
     days = 1
     selection = {"action": "invalidate", "routines": list(range(1, 101)), "confirm": True}
-    while (count := call("POST", "tasks/bulk/", **selection, dry_run=True, **{"from": ago(days=days)})["count"]) < 10_000:
+    while (
+        count := call("POST", "tasks/bulk/", **selection, dry_run=True, **{"from": ago(days=days)})["count"]
+    ) < 10_000:
         days += 3
     with timed(f"Invalidating {count:,} tasks of 100 routines"):
         call("POST", "tasks/bulk/", **selection, **{"from": ago(days=days)})
@@ -85,7 +90,14 @@ def measure(site):
 
     start = call("GET", "window/")["start"]
     call("PUT", "window/", start=ago(minutes=1))
-    call("POST", "routines/", name="Minutely", module="nothing", schedule="every minute", first_run=ago(days=800))
+    call(
+        "POST",
+        "routines/",
+        name="Minutely",
+        module="nothing",
+        schedule="every minute",
+        first_run=ago(days=800),
+    )
     with timed("Sliding the window back a year over a minutely routine"):
         call("PUT", "window/", start=min(start, ago(days=365)), confirm=True)
     with timed("Working that backlog off for 20 s"):

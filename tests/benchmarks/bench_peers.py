@@ -48,6 +48,14 @@ def install_peers():
     )
 
 
+def slow_the_disk(milliseconds):
+    """For every process started from now on. It needs Linux and a C compiler."""
+    library = PEERS_ENV.parent / "slow_sync.so"
+    delay = f"-DSYNC_MICROSECONDS={int(1000 * milliseconds)}"
+    subprocess.run(["cc", "-shared", "-fPIC", delay, "-o", library, DRIVERS / "slow_sync.c"], check=True)
+    os.environ["LD_PRELOAD"] = str(library)
+
+
 class Trial:
     def __init__(self, name, stack, job_seconds=0):
         self.name, self.ours = name, name == "scheddesk"
@@ -71,7 +79,7 @@ class Trial:
         ]
 
     def call(self, *args):
-        subprocess.run(self.driver(*args), cwd=self.folder, env=self.env, check=True)
+        subprocess.run(self.driver(*args), cwd=self.folder, env=self.env | {"LD_PRELOAD": ""}, check=True)
 
     def prepare(self, plan):
         (self.folder / "plan.json").write_text(json.dumps(plan))
@@ -243,7 +251,10 @@ def main():
     parser.add_argument(
         "--rounds", type=int, default=3, help="The median of this many; django-q2 and idling get one."
     )
+    parser.add_argument("--sync-ms", type=float, help="Add this to every flush to disk.")
     options = parser.parse_args()
+    if options.sync_ms:
+        slow_the_disk(options.sync_ms)
     if options.only != ["scheddesk"]:
         install_peers()
     for workload, names in WORKLOADS.items():

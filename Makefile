@@ -7,9 +7,9 @@ BIN := .venv/bin
 run: .venv/has-product
 	@$(BIN)/scheddesk serve --demo $(ARGS)
 
-# One file or folder: make test ARGS=tests/routines
+# Four processes even on two cores, since many tests wait on others. One file or folder: make test ARGS=tests/routines
 test: .venv/has-tools
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
 
 # All four run, so that one failure does not hide the next.
 lint: .venv/has-tools

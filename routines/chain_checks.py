@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from routines.chains import DONE, FAILED, HOLD, BrokenChainError, Chains, MissingChainError, Step
 from routines.dispatch import registry
-from routines.dispatch.parameters import clean_parameters
+from routines.dispatch.parameters import clean_parameters, refusing_faults
 
 MOST_STEPS = 200
 YEAR = 366 * 24 * 3600
@@ -116,7 +116,9 @@ def _parameter_problems(module: str, parameters: Mapping[str, Any]) -> Sequence[
     # One that holds a value from an earlier step can only be checked when it runs.
     later = tuple(f"{name}: " for name, value in parameters.items() if re.search(r"\{\w+\}", str(value)))
     try:
-        clean_parameters(registry.find(module), parameters)
+        found = registry.find(module)
+        with refusing_faults():
+            clean_parameters(found, parameters)
     except registry.UnknownModuleError as error:
         return [str(error)]
     except ValidationError as error:

@@ -13,7 +13,7 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from routines.dispatch import DispatchModule, registry
-from routines.dispatch.parameters import clean_parameters, clean_with
+from routines.dispatch.parameters import clean_parameters, clean_with, refusing_faults
 from routines.models import Lock, Pool, Routine, RoutineVersion
 from routines.schedule import ScheduleError
 from routines.timeline import EARLIEST, LATEST
@@ -69,10 +69,11 @@ def check_parameters(
         raise ValidationError({"parameters": _("These cannot be stored: %s") % error}) from None
     if len(text) > LARGEST_PARAMETERS or "\\u0000" in text.replace("\\\\", ""):
         raise ValidationError({"parameters": _("Parameters hold at most 100,000 characters, and no null.")})
-    if form:
-        clean_with(form, parameters)
-    else:
-        clean_parameters(module, parameters)
+    with refusing_faults():
+        if form:
+            clean_with(form, parameters)
+        else:
+            clean_parameters(module, parameters)
     return module
 
 

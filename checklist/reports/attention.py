@@ -55,9 +55,11 @@ def needs_you() -> list[Need]:
 
 
 def count_needs_you() -> int:
-    """The length of `needs_you`, in one query."""
+    """Each of `needs_you` and `adhocs_off_schedule`, and a paused scheduler, in one query."""
     [row] = sql.select(
-        """SELECT count(*) AS total FROM (
+        """SELECT count(*) + (SELECT count(*) FROM checklist_lease WHERE paused)
+                  + (SELECT count(*) FROM checklist_task WHERE adhoc_id IS NOT NULL AND off_schedule) AS total
+           FROM (
                SELECT routine_id, 'failed' FROM checklist_task WHERE state = 'failed'
                UNION SELECT routine_id, flag FROM checklist_task WHERE flag IS NOT NULL
                UNION SELECT id, 'unreadable' FROM routines_routine WHERE problem <> ''

@@ -1,14 +1,20 @@
 """Checks a routine's parameters against its module's form."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
 from functools import lru_cache
 from typing import Any
 
 from django import forms
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db import DatabaseError
 
+from routines.dispatch.calling import failure_from
 from routines.dispatch.contract import DispatchModule
+
+logger = logging.getLogger(__name__)
 
 YES = {"true", "yes", "on", "1"}
 NO = {"false", "no", "off", "0", ""}
@@ -44,6 +50,23 @@ def clean_parameters(module: DispatchModule, parameters: Mapping[str, Any]) -> d
             _remembered.clear()
         cleaned = _remembered[key] = clean_with(form_class, parameters)
     return cleaned.copy()
+
+
+def describe_fault(error: Exception) -> str:
+    """For an exception from a module's own form. Its traceback goes to the log."""
+    logger.error("A module’s form raised an exception.", exc_info=error)
+    return f"The module’s form has a fault that its author must mend. {failure_from(error).message:.300}"
+
+
+@contextmanager
+def refusing_faults() -> Iterator[None]:
+    """Whatever a module's form raises while parameters are checked is a refusal, and not a server error."""
+    try:
+        yield
+    except (ValidationError, DatabaseError):
+        raise
+    except Exception as error:
+        raise ValidationError({"parameters": describe_fault(error)}) from error
 
 
 def clean_with(form_class: type[forms.Form], parameters: Mapping[str, Any]) -> dict[str, Any]:

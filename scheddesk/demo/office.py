@@ -1,4 +1,4 @@
-"""Defines the demo's routines as of some weeks ago. The real scheduler then catches them up."""
+"""Defines the demo's routines as of some weeks ago, and lives through those weeks with them."""
 
 import shutil
 import sys
@@ -11,17 +11,19 @@ from django.utils import timezone
 
 from checklist.actions.adhocs import reschedule
 from checklist.actions.calendars import save_calendar
-from checklist.actions.close import cancel
+from checklist.actions.close import cancel, mark_done
 from checklist.actions.routines import create_routine, edit_routine
 from checklist.actions.window import move_window
 from checklist.actions.writing import writing
-from checklist.reports.tasks import list_tasks, next_tasks
+from checklist.reports.tasks import next_tasks
 from checklist.scopes import Scope
 from routines.models import Calendar, Chain, Command, Lock, Routine
 from scheddesk.demo import shop
+from scheddesk.demo.past import run_scheduler
 
 BY = "demo"
 WEEKS = 10
+HOUR = 3600
 WRITE_LEDGER = """import os
 line = f"{os.environ['SCHEDDESK_PERIOD_START'][:7]},{os.environ['SCHEDDESK_VALUE_TOTAL']}"
 print(line, file=open("ledger.csv", "a"))
@@ -43,10 +45,11 @@ def fill_demo(now: datetime) -> None:
     shop.office("bank-moves-on.txt").write_text(str(last_import - timedelta(days=1)))
     with writing():
         move_window(start, by=BY, now=start)
-        _define(start, now)
+        _define(start)
+        _live(start, now)
 
 
-def _define(start: datetime, now: datetime) -> None:
+def _define(start: datetime) -> None:
     calendar = save_calendar(
         Calendar(name="England and Wales", country="GB", subdivision="ENG"), by=BY, now=start
     )
@@ -65,11 +68,9 @@ def _define(start: datetime, now: datetime) -> None:
         ],
     )
 
-    def add(
-        folder: str, name: str, schedule: str, module: str, at: datetime = start, **fields: Any
-    ) -> Routine:
+    def add(folder: str, name: str, schedule: str, module: str, **fields: Any) -> Routine:
         fields |= {"folder": folder, "name": name, "schedule": schedule, "module": module}
-        return create_routine(fields, by=BY, now=at).routine
+        return create_routine({"due_within": 2 * HOUR, **fields}, by=BY, now=start).routine
 
     sales, finance = partial(add, "Sales"), partial(add, "Finance")
     tills = sales("Close the tills", "daily at 0:30", "close-tills", period="previous_day")
@@ -82,7 +83,7 @@ def _define(start: datetime, now: datetime) -> None:
         after=[tills.pk],
         strict_order=True,
     )
-    report = sales(
+    sales(
         "Weekly sales report",
         "every Friday at 16:00",
         "sales-report",
@@ -90,7 +91,10 @@ def _define(start: datetime, now: datetime) -> None:
         after=[load.pk],
     )
     sales(
-        "Sync stock levels", "every hour from 8:00 to 18:00 on weekdays", "count-stock", time_dependent=False
+        "Sync stock levels",
+        "every 4 hours from 8:00 to 16:00 on weekdays",
+        "count-stock",
+        time_dependent=False,
     )
     finance(
         "Import bank statements",
@@ -111,27 +115,30 @@ def _define(start: datetime, now: datetime) -> None:
         after=[load.pk],
         locks=[{"name": "Ledger", "shared": False}],
     )
-    finance("Chase unpaid sales", "daily at 9:00", "find-unpaid", at=now - timedelta(days=3), catch_up="ask")
+    finance("Chase unpaid sales", "daily at 9:00", "find-unpaid", catch_up="ask")
 
-    edit_routine(
-        load,
-        {"parameters": {"regions": shop.REGIONS}},
-        by=BY,
-        note="The West shop has opened",
-        now=now - timedelta(days=12),
+
+def _live(start: datetime, now: datetime) -> None:
+    """With a few things that people did, and an outage whose missed reminders still wait for a person."""
+    load, report, chase = (
+        Routine.objects.get(name=name) for name in ("Load sales", "Weekly sales report", "Chase unpaid sales")
     )
-    second_week = list(list_tasks(now, routine_ids=[report.pk]))[1]
-    cancel(
-        [Scope.of(second_week)],
-        by=BY,
-        message="Stocktaking week",
-        now=second_week.scheduled_for - timedelta(days=1),
-    )
-    [coming] = next_tasks([Routine.objects.get(pk=report.pk)], now + timedelta(days=2)).values()
+
+    def days_ago(days: int, at: time) -> datetime:
+        return datetime.combine(timezone.localdate(now) - timedelta(days=days), at, start.tzinfo)
+
+    def next_task(routine: Routine, after: datetime) -> list[Scope]:
+        return [Scope.of(task) for task in next_tasks([Routine.objects.get(pk=routine.pk)], after).values()]
+
+    edited = days_ago(12, time(14, 10))
+    run_scheduler(start, edited)
+    west = {"parameters": {"regions": shop.REGIONS}}
+    edit_routine(load, west, by=BY, note="The West shop has opened", now=edited)
+    cancel(next_task(report, edited), by=BY, message="Stocktaking week", now=edited)
+    mark_done(next_task(chase, edited), by=BY, message="Phoned them instead", now=edited)
+    run_scheduler(edited, days_ago(5, time(18, 20)))
+    run_scheduler(days_ago(2, time(7, 55)), now)
+    closed = "The office is closed that Friday"
     reschedule(
-        [Scope.of(coming)],
-        shift=timedelta(days=3),
-        by=BY,
-        message="The office is closed that Friday",
-        now=now,
+        next_task(report, now + timedelta(days=2)), shift=timedelta(days=3), by=BY, message=closed, now=now
     )

@@ -31,6 +31,9 @@ def office(*parts: str) -> Path:
 def warehouse() -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(office("warehouse.sqlite3"), timeout=30)) as database, database:
         database.execute(
+            "PRAGMA synchronous = OFF"
+        )  # weeks are played at start-up, and none of it is precious
+        database.execute(
             "CREATE TABLE IF NOT EXISTS sales (day, region, product, quantity INTEGER, amount REAL)"
         )
         database.execute("CREATE TABLE IF NOT EXISTS receipts (day PRIMARY KEY, amount REAL)")

@@ -30,12 +30,14 @@ def show_errors(form: BaseForm) -> Iterator[None]:
             form.add_error(field if field in form.fields else None, errors)
 
 
-def done(request: HttpRequest, message: str, to: str = "/", *, leave: bool = False) -> HttpResponse:
+def done(
+    request: HttpRequest, message: str, to: str = "/", *, leave: bool = False, level: int = messages.SUCCESS
+) -> HttpResponse:
     """Say what was done, close the dialog and refresh the page behind it.
 
     `to`, a path or a URL's name, is where to go if there is no page behind or `leave` is set.
     """
-    messages.success(request, message)
+    messages.add_message(request, level, message)
     if "HX-Request" not in request.headers:
         return redirect(to)
     if leave:

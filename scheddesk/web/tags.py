@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django import template
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
@@ -123,8 +124,7 @@ def thousands(number: int) -> str:
 
 
 @register.inclusion_tag("scheddesk/partials/menu_link.html", takes_context=True)
-def menu_link(context: template.Context, url: str, label: str, icon: str = "") -> dict[str, Any]:
+def menu_link(context: template.Context, url_name: str, label: str, icon: str) -> dict[str, Any]:
     """A line of a menu, marked on its own page and on the pages below it."""
-    path = context["request"].path
-    current = path == url or (url != "/" and path.startswith(url))
-    return {"url": url, "label": label, "icon": icon, "current": current}
+    url = reverse(url_name)
+    return {"url": url, "label": label, "icon": icon, "current": context["request"].path.startswith(url)}

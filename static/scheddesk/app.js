@@ -29,10 +29,8 @@
 
   // The content security policy forbids style attributes, so percentages arrive as data.
   function applySizes() {
-    for (const side of ["width", "height", "left"]) {
-      for (const element of document.querySelectorAll(`[data-${side}]`)) {
-        element.style[side] = `${parseFloat(element.dataset[side])}%`;
-      }
+    for (const element of document.querySelectorAll("[data-height]")) {
+      element.style.height = `${parseFloat(element.dataset.height)}%`;
     }
   }
 

@@ -5,7 +5,6 @@
   const applyTheme = () => {
     const chosen = root.dataset.theme;
     root.dataset.bsTheme = chosen === "auto" ? (dark.matches ? "dark" : "light") : chosen;
-    document.dispatchEvent(new Event("theme"));
   };
   applyTheme();
   dark.addEventListener("change", applyTheme);

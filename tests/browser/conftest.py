@@ -100,7 +100,6 @@ def axe():
             violations = page.evaluate(
                 """async ([theme, options]) => {
                     document.documentElement.dataset.bsTheme = theme;
-                    document.dispatchEvent(new Event("theme"));
                     document.getAnimations().forEach((a) => a instanceof CSSTransition && a.finish());
                     const result = await axe.run({...options, preload: false, resultTypes: ["violations"]});
                     return result.violations;

@@ -15,11 +15,12 @@ def test_from_the_set_up_link_to_a_first_routine_that_has_run(site, open_page, a
     axe(page)
 
     page.get_by_role("link", name="New routine").click()
-    page.get_by_role("button", name="Define a command").click()
+    page.get_by_role("button", name="Add a command").click()
     dialog = page.get_by_role("dialog")
     dialog.get_by_label("Name").fill("Say good morning")
     dialog.get_by_label("Command line").fill("echo Good morning, office")
     dialog.get_by_role("button", name="Save and use it").click()
+    expect(dialog).to_be_hidden()  # it has a Name field too
     expect(page.get_by_role("textbox", name="Name")).to_have_value("Say good morning")
     page.get_by_role("button", name="every weekday at 8:30").click()
     expect(page.get_by_text("Saving starts nothing now.")).to_be_visible()

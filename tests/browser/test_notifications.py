@@ -6,7 +6,7 @@ from tests.receivers import webhook  # noqa: F401
 def test_an_admin_adds_a_channel_and_tests_it(admin_page, axe, webhook):  # noqa: F811
     page = admin_page
     page.goto("/settings/notifications/")
-    page.get_by_role("button", name="New channel").click()
+    page.get_by_role("button", name="Add a channel").click()
     dialog = page.get_by_role("dialog")
     dialog.get_by_label("Name").fill("Ops room")
     dialog.get_by_label("Address").fill(webhook.url)

@@ -1,10 +1,11 @@
 import shlex
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from routines.models import Calendar, Chain, Command, Lock, Pool
-from scheddesk.modules.models import Secret
+from scheddesk.modules.models import Broker, Connection, Secret
 
 
 def test_a_command_is_defined_and_tried(admin_page, axe):
@@ -92,21 +93,50 @@ def test_a_secret_stays_typed_while_its_name_is_mended(admin_page, axe):
     axe(page)
 
 
-def test_the_other_pages_are_accessible(admin_page, axe):
+def test_what_is_clicked_and_typed_during_a_redraw_is_not_lost(admin_page):
+    page, held = admin_page, []
+    page.goto("/settings/calendars/new/?year=2027")
+    page.route("**/calendars/new/", lambda route: held.append(route), times=1)
+
+    for day in (21, 22, 23):
+        page.locator(f"[name=day][value='2027-12-{day}']").click()
+    page.get_by_label("Name").fill("Office")
+    held[0].continue_()
+    expect(page.get_by_label("Your own days off")).to_have_value("2027-12-21 to 2027-12-23")
+
+    page.get_by_role("button", name="Save calendar").hover()
+    page.mouse.down()
+    page.evaluate("document.getElementById('year-after').click()")
+    expect(page.get_by_role("heading", name="2028:")).to_be_attached()
+    page.mouse.up()
+    expect(page.get_by_text("Saved “Office”.")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("path", "buttons"),
+    [
+        ("commands", {"Edit Load": "Load", "Delete": "Delete “Load”?"}),
+        ("endpoints", {"Add an endpoint": "endpoint"}),
+        ("queries", {"Add a query": "query", "Test connection": "works"}),
+        ("celery-tasks", {"Add a Celery task": "Celery"}),
+        ("locks", {"Edit Ledger": "Ledger", "Edit Reports": "Reports"}),
+        ("scheduler", {"Pause the scheduler": "Pause"}),
+        ("modules", {}),
+    ],
+)
+def test_the_other_pages_and_their_dialogs_are_accessible(admin_page, axe, path, buttons):
     Command.objects.create(name="Load", script="load")
-    Calendar.objects.create(name="Office")
+    Connection.objects.create(name="Books", url="sqlite://")
+    Broker.objects.create(name="Office", url="memory://")
     Lock.objects.create(name="Ledger")
     Pool.objects.create(name="Reports", size=2)
-    for path in [
-        "commands",
-        "endpoints",
-        "queries",
-        "celery-tasks",
-        "modules",
-        "calendars",
-        "locks",
-        "scheduler",
-    ]:
-        admin_page.goto(f"/settings/{path}/")
-        expect(admin_page.get_by_text("Counting…")).to_have_count(0)
-        axe(admin_page)
+    page, dialog = admin_page, admin_page.get_by_role("dialog")
+    page.goto(f"/settings/{path}/")
+    expect(page.get_by_text("Counting…")).to_have_count(0)
+    axe(page)
+    for name, heading in buttons.items():
+        if name != "Delete":  # it is in the dialog before
+            page.keyboard.press("Escape")
+        page.get_by_role("button", name=name).click()
+        expect(dialog.get_by_role("heading", name=heading)).to_be_visible()
+        axe(page)

@@ -122,7 +122,7 @@ def test_after_an_outage_a_person_sees_what_was_missed_and_chooses(office, opera
     page.get_by_role("button", name="Run as one").click()
     page.get_by_role("button", name="Run 3 tasks").click()
 
-    expect(page.get_by_text("Released 3 tasks.")).to_be_visible()
+    expect(page.get_by_text("3 tasks go ahead.")).to_be_visible()
     expect(page.locator("#needs-you")).to_be_hidden()
     assert [short(run.period_end) for run in office.work()] == ["03-03 06:00"]
 

@@ -25,7 +25,7 @@ def test_a_real_folder_gets_no_demo_data(db):
     assert not Routine.objects.exists()
 
 
-def test_the_scheduler_catches_the_demo_up_and_its_one_failure_can_be_mended(empty_site):
+def test_the_demo_has_a_past_and_its_one_failure_can_be_mended(empty_site):
     site = empty_site
     site.env.pop("SCHEDDESK_DATABASE_URL", None)
     site.serve("--demo", "--no-scheduler").stop()

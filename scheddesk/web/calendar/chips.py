@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from checklist.times import moment
 from scheddesk.web import tags, words
 from scheddesk.web.calendar.entries import Entry
-from scheddesk.web.reports.days import Stretch
+from scheddesk.web.days import Stretch
 
 CHIP = (
     '<li class="chip state-{state} {looks}" draggable="{draggable}">'

@@ -18,9 +18,9 @@ from scheddesk.accounts.roles import Role, has_role
 from scheddesk.web.calendar.chips import chip
 from scheddesk.web.calendar.entries import Entry, entries_by_day, most_notable, worst
 from scheddesk.web.checklist.grid import LEGEND
-from scheddesk.web.reports.days import DAY, DAYS, Days, Stretch, edges_of, monday, month_start
+from scheddesk.web.days import DAY, DAYS, Days, Stretch, edges_of, monday, month_start
+from scheddesk.web.fields import DayField
 from scheddesk.web.reports.filters import RoutineFilter
-from scheddesk.web.routines.fields import DayField
 
 MONTH, WEEK = "month", "week"
 VIEWS = {MONTH: gettext_lazy("Month"), WEEK: gettext_lazy("Week")}

@@ -19,10 +19,10 @@ from checklist.reports.question import OUTSIDE
 from checklist.reports.tally import Tally, tally
 from checklist.states import State
 from scheddesk.web import tags
+from scheddesk.web.days import DAY, DAYS, HOURS, MONTHS, Days, Stretch, edges_of, monday, month_start
+from scheddesk.web.fields import DayField
 from scheddesk.web.reports.answer import counts_in_words
-from scheddesk.web.reports.days import DAY, DAYS, HOURS, MONTHS, Days, Stretch, edges_of, monday, month_start
 from scheddesk.web.reports.filters import RoutineFilter
-from scheddesk.web.routines.fields import DayField
 
 ZOOMS = {HOURS: gettext_lazy("Hours"), DAYS: gettext_lazy("Days"), MONTHS: gettext_lazy("Months")}
 WEEKS = 4

@@ -23,11 +23,11 @@ from routines.timeline import Timeline, timelines_of
 from scheddesk.accounts.access import requires
 from scheddesk.accounts.roles import Role
 from scheddesk.web import words
+from scheddesk.web.days import SECOND, Days
 from scheddesk.web.reports.answer import counts_in_words
-from scheddesk.web.reports.days import SECOND, Days
 from scheddesk.web.reports.tables import table_of
 from scheddesk.web.routines.wording import Wording
-from scheddesk.web.tasks.scopes import decode
+from scheddesk.web.tasks.scopes import decode, encode
 
 MOST_ROUTINES = MOST_EDGES = 100  # well above what a grid has
 LONGEST = 400 * 24 * 3600
@@ -44,7 +44,7 @@ class Offer:
 
 class Selected:
     def __init__(self, texts: list[str], now: datetime) -> None:
-        scopes = [decode(text) for text in texts]
+        self.scopes = scopes = [decode(text) for text in texts]
         ranges = [(scope, scope.start, scope.end) for scope in scopes if scope.start and scope.end]
         ids = {pk for scope in scopes for pk in scope.routine_ids}
         self.edges = sorted(
@@ -126,7 +126,9 @@ def bar(request: HttpRequest) -> HttpResponse:
     selected = Selected(request.POST.getlist("scope"), timezone.now())
     found = {
         cell: figures
-        for cell, figures in tally(selected.question, selected.edges).items()
+        for cell, figures in tally(
+            selected.question, selected.edges, versions=len(selected.routines) == 1
+        ).items()
         if cell in selected.cells
     }
     whole = Tally.sum(found.values())
@@ -148,6 +150,11 @@ def bar(request: HttpRequest) -> HttpResponse:
     context = {
         "selected": selected,
         "scopes": request.POST.getlist("scope"),
+        "acted_on": [
+            encode(replace(scope, routine_ids=ids))
+            for scope in selected.scopes
+            if (ids := tuple(pk for pk in scope.routine_ids if pk in active))
+        ],
         "total": whole.total,
         "states": counts_in_words(whole),
         "versions": _versions(timeline_by_id[selected.routines[0].pk], whole.versions)

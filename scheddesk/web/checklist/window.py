@@ -19,9 +19,9 @@ from checklist.times import seconds
 from scheddesk.accounts.access import actor, requires
 from scheddesk.accounts.roles import Role
 from scheddesk.web import words
+from scheddesk.web.days import SECOND
 from scheddesk.web.dialogs import done, show_errors
-from scheddesk.web.reports.days import SECOND
-from scheddesk.web.routines.fields import MomentField
+from scheddesk.web.fields import MomentField
 
 
 class WindowForm(forms.Form):

@@ -18,7 +18,7 @@ from checklist.reports.event_log import BY_HAND, actors, find_events, page_of_ev
 from checklist.states import State
 from checklist.times import moment
 from scheddesk.web import words
-from scheddesk.web.reports.days import DAY, midnight
+from scheddesk.web.days import DAY, midnight
 from scheddesk.web.reports.filters import RangeFilter, routine_field, select
 
 EVENTS_IN_A_PAGE = 50

@@ -1,5 +1,6 @@
 """Imports and exports routines. The browser keeps the files between the preview and the import."""
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -46,7 +47,7 @@ def resume(request: HttpRequest) -> HttpResponse:
     try:
         count = resume_imported(ids, by=actor(request))
     except WrongStateError as error:
-        return done(request, str(error), "routines", leave=True)
+        return done(request, str(error), "routines", leave=True, level=messages.ERROR)
     text = ngettext("%d routine runs from now on.", "%d routines run from now on.", count)
     return done(request, text % count, "routines", leave=True)
 

@@ -16,7 +16,7 @@ from checklist.reports.tally import DELAYS, WORST_FIRST, Tally, tally
 from checklist.states import DONE, State
 from checklist.times import moment
 from scheddesk.web import words
-from scheddesk.web.reports.days import DAYS, HOURS, MONTHS, Days, Stretch, edges_of
+from scheddesk.web.days import DAYS, HOURS, MONTHS, Days, Stretch, edges_of
 from scheddesk.web.reports.tables import share
 
 MOST_DAY_BARS = 93

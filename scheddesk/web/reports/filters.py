@@ -12,16 +12,16 @@ from django.utils.translation import gettext_lazy as _
 from checklist.reports.question import Question
 from routines.models import Routine
 from routines.timeline import timelines_of
-from scheddesk.web.reports.days import Days
-from scheddesk.web.routines.fields import DayField, LongSelect
+from scheddesk.web.days import Days
+from scheddesk.web.fields import DayField, LongSelect
+from scheddesk.web.finding import folders, holding, in_folder
 
 ROUTINES_IN_A_PAGE = 25
 
 
 def _folders() -> Iterator[tuple[str, Any]]:
     yield "", _("All folders")
-    folders = Routine.objects.exclude(folder="").order_by("folder").values_list("folder", flat=True)
-    yield from ((folder, folder) for folder in folders.distinct())
+    yield from ((folder, folder) for folder in folders())
 
 
 def _routines() -> Iterator[tuple[str, Any]]:
@@ -81,17 +81,12 @@ class RoutineFilter(Filter):
         return any(map(self.value, ("folder", "q", "routine")))
 
     def question(self, days: Days, now: datetime) -> Question:
-        routines = Routine.objects.order_by()
-        if folder := self.value("folder"):
-            routines = routines.filter(folder=folder)
+        routines = Routine.objects.filter(
+            in_folder(self.value("folder")), holding(self.value("q") or "", "name")
+        )
         if pk := self.value("routine"):
             routines = routines.filter(pk=pk)
-        ids = None
-        if self.narrows:
-            # Compared here, since SQLite knows the capitals of no letter beyond ASCII.
-            words = (self.value("q") or "").casefold().split()
-            named = routines.values_list("pk", "name")
-            ids = [pk for pk, name in named if all(word in name.casefold() for word in words)]
+        ids = list(routines.order_by().values_list("pk", flat=True)) if self.narrows else None
         return Question(routine_ids=ids, start=days.start, end=days.end, now=now)
 
     def page_of_routines(self, question: Question) -> Page:

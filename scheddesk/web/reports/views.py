@@ -2,11 +2,9 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
@@ -17,8 +15,8 @@ from routines.models import Routine
 from scheddesk.exports import files
 from scheddesk.exports.catalogue import REPORTS
 from scheddesk.web import words
+from scheddesk.web.days import Days, monday, month_start
 from scheddesk.web.reports.answer import Answer
-from scheddesk.web.reports.days import Days, monday, month_start
 from scheddesk.web.reports.filters import ROUTINES_IN_A_PAGE, RangeFilter, RoutineFilter
 from scheddesk.web.reports.tables import table_of
 
@@ -138,9 +136,6 @@ def workbook(request: HttpRequest) -> HttpResponseBase:
     form, now, zone = _checked(request), timezone.now(), timezone.get_current_timezone()
     question = form.so_far(now)
     told = Answer(question, form.days)
-    if told.whole.total > files.MOST_IN_A_WORKBOOK:
-        messages.error(request, files.TOO_MANY)
-        return redirect(f"{reverse('reports')}?{request.GET.urlencode()}")
     about = [
         told.sentence,
         told.details,

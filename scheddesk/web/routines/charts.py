@@ -1,7 +1,7 @@
 """A routine's year as a heat map, and its run times as bars."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from itertools import starmap
 from statistics import median
 
@@ -15,9 +15,10 @@ from checklist.models import Run
 from checklist.reports.overview import recent_runs
 from checklist.reports.question import LABELS, OUTSIDE, Question
 from checklist.reports.tally import WORST_FIRST, Tally, tally
-from checklist.times import moment, seconds
+from checklist.times import moment
 from routines.models import Routine
 from scheddesk.web import words
+from scheddesk.web.days import DAYS, Days, edges_of, monday
 
 WEEKS = 53
 RUNS = 60
@@ -42,10 +43,8 @@ class RunTimes:
 
 def heat_map(routine: Routine, now: datetime) -> HeatMap:
     today = timezone.localdate(now)
-    first = today - timedelta(days=today.weekday(), weeks=WEEKS - 1)
-    *days, tomorrow = (first + timedelta(days=n) for n in range((today - first).days + 2))
-    zone = timezone.get_current_timezone()
-    edges = [seconds(datetime.combine(day, time(), zone)) for day in (*days, tomorrow)]
+    stretches = Days(monday(today) - timedelta(weeks=WEEKS - 1), today).stretches(DAYS)
+    days, edges = [stretch.local.date() for stretch in stretches], edges_of(stretches)
     found = tally(Question(routine_ids=[routine.pk], start=moment(edges[0]), end=now, now=now), edges)
     whole = Tally.sum(found.values())
     labels = {state: str(LABELS[state]).lower() for state in WORST_FIRST}
@@ -59,7 +58,7 @@ def heat_map(routine: Routine, now: datetime) -> HeatMap:
         return f'<i class="heat-{part.worst}" title="{title}" data-day="{day}"></i>'
 
     return HeatMap(
-        months=[str(MONTHS_3[monday.month]).title() if monday.day <= 7 else "" for monday in days[::7]],
+        months=[str(MONTHS_3[week.month]).title() if week.day <= 7 else "" for week in days[::7]],
         days=mark_safe("".join(starmap(square, enumerate(days)))),
         totals=[(state, labels[state], whole.of(state)) for state in WORST_FIRST if whole.of(state)],
         due=whole.due - whole.of(OUTSIDE),

@@ -22,7 +22,7 @@ from scheddesk.accounts.access import actor, requires
 from scheddesk.accounts.roles import Role
 from scheddesk.web import words
 from scheddesk.web.dialogs import done, posted, show_errors
-from scheddesk.web.routines.fields import MessageForm, MomentField
+from scheddesk.web.fields import MessageForm, MomentField
 from scheddesk.web.routines.parameters import Parameters
 from scheddesk.web.routines.runs import Runs
 

@@ -32,8 +32,8 @@ from routines.timeline import timeline_of
 from scheddesk.accounts.access import actor, requires
 from scheddesk.accounts.roles import Role
 from scheddesk.web.dialogs import posted, show_errors
+from scheddesk.web.finding import folders
 from scheddesk.web.routines.form import TIMING, EditRoutineForm, NewRoutineForm, RoutineForm
-from scheddesk.web.routines.listing import folders
 from scheddesk.web.routines.pickers import pickers
 from scheddesk.web.routines.wording import Wording
 

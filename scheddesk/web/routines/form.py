@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from routines.definition import FIELDS, fields_of
 from routines.models import Calendar, CatchUp, Lock, OnDayOff, Period, Pool, Routine, RoutineVersion
 from scheddesk.accounts.forms import zone_choices
-from scheddesk.web.routines.fields import LengthField, LongSelect, MomentField, WallClockField
+from scheddesk.web.fields import LengthField, LongSelect, MomentField, WallClockField
 from scheddesk.web.routines.parameters import Parameters
 from scheddesk.web.routines.runs import Runs, runs_choices
 
@@ -184,7 +184,7 @@ class RoutineForm(forms.Form):
         runs, values = self.parameters.runs, self.parameters.values()
         if not runs_changed:
             changes, known = self.parameters.changes(self.base.parameters), self.parameters.form.fields
-            if not changes and (not runs.module or self.base.parameters.keys() <= known.keys()):
+            if not changes and (not self.parameters.has_form or self.base.parameters.keys() <= known.keys()):
                 return {}
             same_work = Runs.of(latest.module, latest.parameters) == runs
             kept = (latest if same_work else self.base).parameters

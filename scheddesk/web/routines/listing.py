@@ -16,9 +16,9 @@ from routines.models import Routine
 from routines.models.routine import RoutineQuerySet
 from routines.timeline import timelines_of
 from scheddesk.accounts.roles import Role, has_role
+from scheddesk.web.finding import folders, holding, in_folder
 
 ROUTINES_A_PAGE = 50
-MOST_WORDS = 10
 _UNARCHIVED = Q(archived_at=None)
 TABS = {
     "active": (_("Active"), _UNARCHIVED & ~RoutineQuerySet.ENDED),
@@ -28,23 +28,14 @@ TABS = {
 }
 
 
-def folders() -> list[str]:
-    names = Routine.objects.exclude(folder="").order_by("folder").values_list("folder", flat=True)
-    return list(names.distinct())
-
-
 @require_safe
 def routines(request: HttpRequest) -> HttpResponse:
     search, folder = (storable(request.GET.get(name, "")).strip() for name in ("q", "folder"))
     show = request.GET.get("show", "")
     show = show if show in TABS else "active"
-    found = Routine.objects.all()
-    for word in search.split()[:MOST_WORDS]:
-        found = found.filter(
-            Q(name__icontains=word) | Q(folder__icontains=word) | Q(latest__description__icontains=word)
-        )
-    if folder:
-        found = found.filter(Q(folder=folder) | Q(folder__startswith=f"{folder}/"))
+    found = Routine.objects.filter(
+        in_folder(folder), holding(search, "name", "folder", "latest__description")
+    )
     counts = found.aggregate(**{name: Count("pk", filter=which) for name, (_label, which) in TABS.items()})
     listed = found.filter(TABS[show][1]).order_by(Lower("name"), "pk")
     page = Paginator(listed, ROUTINES_A_PAGE).get_page(request.GET.get("page"))

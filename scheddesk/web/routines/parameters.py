@@ -5,28 +5,58 @@ from contextlib import suppress
 from typing import Any
 
 from django import forms
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import QueryDict
 
-from routines.dispatch.parameters import clean_parameters
+from routines.dispatch.parameters import clean_parameters, describe_fault
 from scheddesk.web.routines.runs import Runs
+
+
+class _Guarded(forms.Form):
+    """Comes before a module's form, whose own cleaning may raise anything."""
+
+    def full_clean(self) -> None:
+        try:
+            super().full_clean()
+        except Exception as error:
+            self.add_error(None, describe_fault(error))
 
 
 class Parameters:
     """`shown` tells one set of fields from another, so what was typed for one is never read as another's."""
 
     def __init__(self, runs: Runs, stored: Mapping[str, Any], data: QueryDict | None, shown: str) -> None:
-        self.runs, self.shown = runs, shown
-        module = runs.module
-        form_class = module.parameter_form({**stored, **runs.fixed}) if module else forms.Form
+        self.runs, self.stored, self.shown, self.fault = runs, stored, shown, ""
         if data is not None and data.get("parameters_of") == shown:
             data = data.copy()
             data.update({f"p-{name}": value for name, value in runs.fixed.items()})
         else:
             data = None
-        self.form = form_class(data=data, initial={**stored, **runs.fixed}, prefix="p")
-        self.form.use_required_attribute = False
-        self.stored = stored
+        try:
+            self.form = self._form(data)
+        except Exception as error:
+            self.form, self.fault = forms.Form(), describe_fault(error)
+
+    def _form(self, data: QueryDict | None) -> forms.Form:
+        if (module := self.runs.module) is None:
+            return forms.Form()
+        initial = {**self.stored, **self.runs.fixed}
+        form = type("Parameters", (_Guarded, module.parameter_form(initial)), {})(
+            data=data, initial=initial, prefix="p"
+        )
+        form.use_required_attribute = False
+        # Defaults and choices may be functions, which would otherwise first be called by a template.
+        for name, field in form.fields.items():
+            if name not in self.runs.fixed:
+                list(getattr(field, "choices", ()))
+                if callable(field.initial):
+                    field.initial()
+        return form
+
+    @property
+    def has_form(self) -> bool:
+        """Without the module or its form, the stored values are left as they are."""
+        return self.runs.module is not None and not self.fault
 
     @property
     def fields(self) -> list[forms.BoundField]:
@@ -36,7 +66,10 @@ class Parameters:
     def problems(self) -> list[str]:
         """The errors that no field in the page can show."""
         errors = self.form.errors
-        return [str(error) for name in (NON_FIELD_ERRORS, *self.runs.fixed) for error in errors.get(name, ())]
+        unshown = [
+            str(error) for name in (NON_FIELD_ERRORS, *self.runs.fixed) for error in errors.get(name, ())
+        ]
+        return [self.fault] if self.fault else unshown
 
     def is_valid(self) -> bool:
         """Fields that were never in the page keep their values, which the action checks."""
@@ -64,7 +97,7 @@ class Parameters:
         }
 
     def _cleaned(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
-        with suppress(ValidationError):
+        with suppress(Exception):  # the form itself says what is wrong with them
             if module := self.runs.module:
                 return clean_parameters(module, parameters)
         return {}

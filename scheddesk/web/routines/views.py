@@ -1,7 +1,7 @@
 """The page of a routine, and its versions side by side."""
 
 import re
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
@@ -15,6 +15,7 @@ from checklist.reports.tasks import Place, recent_tasks
 from checklist.times import moment
 from routines.models import Routine, RoutineVersion
 from routines.timeline import timeline_of
+from scheddesk.web.days import DAY, midnight
 from scheddesk.web.routines.charts import heat_map, run_times
 from scheddesk.web.routines.runs import Runs
 from scheddesk.web.routines.wording import Wording
@@ -77,7 +78,7 @@ def _place(text: str, routine: Routine, now: datetime) -> Place | None:
         day = min(date.fromisoformat(text), timezone.localdate(now))
     except ValueError:
         raise BadRequest("That is neither a task nor a day.") from None
-    return min(timezone.make_aware(datetime.combine(day + timedelta(days=1), time())), now), routine.pk, 0
+    return min(midnight(day + DAY), now), routine.pk, 0
 
 
 @require_safe

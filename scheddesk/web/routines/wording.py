@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 from routines.definition import FIELDS
 from routines.models import Routine, RoutineVersion
 from scheddesk.web import words
+from scheddesk.web.routines.parameters import Parameters
 from scheddesk.web.routines.runs import Runs
 
 DURATIONS = ("retry_delay", "timeout", "due_within")
@@ -59,7 +60,7 @@ class Wording:
         """By name, with the defaults of those that are left out."""
         runs = Runs.of(module_name, parameters)
         if runs not in self._fields:
-            self._fields[runs] = runs.module.parameter_form(parameters).base_fields if runs.module else {}
+            self._fields[runs] = Parameters(runs, parameters, None, "").form.fields
         fields, facts = self._fields[runs], {}
         for name in {**fields, **parameters}:
             if name not in runs.fixed:

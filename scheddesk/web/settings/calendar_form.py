@@ -24,7 +24,7 @@ from routines.schedule import (
     public_holidays,
     subdivisions,
 )
-from scheddesk.web.routines.fields import LongSelect
+from scheddesk.web.fields import LongSelect
 
 STRETCH = re.compile(r"(\d{4}-\d\d-\d\d)(?:\s*(?:to|–|-|\.\.)\s*(\d{4}-\d\d-\d\d))?", re.ASCII)
 

@@ -20,7 +20,7 @@ from scheddesk.accounts.roles import Role
 from scheddesk.definitions import users_by_name
 from scheddesk.web.dialogs import done, posted, show_errors
 from scheddesk.web.settings.calendar_form import CalendarForm, days_of, months_of
-from scheddesk.web.settings.forms import changed
+from scheddesk.web.settings.saving import Seen, changed
 
 FIRST_YEAR, LAST_YEAR = 1970, 2199
 
@@ -56,11 +56,11 @@ def edit_calendar(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     """Every control sends the whole form. Only Save stores it; the others redraw the year."""
     calendar = Calendar() if pk is None else get_object_or_404(Calendar, pk=pk)
     stored = model_to_dict(calendar, CalendarForm.base_fields)
-    data = posted(request)
+    data, seen = posted(request), Seen(request, calendar)
     form = CalendarForm(data and _adjusted(data, stored), initial=stored)
     if "save" in request.POST:
         if form.is_valid():
-            with show_errors(form):
+            with show_errors(form), seen.unchanged():
                 save_calendar(changed(calendar, **form.cleaned_data), by=actor(request))
                 return done(request, _("Saved “%(name)s”.") % form.cleaned_data, "calendars", leave=True)
     elif form.is_bound and not form["name"].value():
@@ -70,6 +70,7 @@ def edit_calendar(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     days = list(days_of(year, working_days))
     context = {
         "form": form,
+        "seen": seen,
         "calendar": calendar,
         "users": users_by_name(Calendar, timezone.now()).get(calendar.name) if pk else None,
         "year": year,

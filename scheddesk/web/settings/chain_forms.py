@@ -14,7 +14,7 @@ from routines.chain_checks import NUMBERS
 from routines.chains import CHAIN_MODULE, DONE, FAILED, HOLD
 from routines.dispatch.placeholders import as_text
 from routines.models import Chain, Lock, Pool
-from scheddesk.web.routines.fields import LengthField
+from scheddesk.web.fields import LengthField
 from scheddesk.web.routines.parameters import Parameters
 from scheddesk.web.routines.runs import Runs, runs_choices
 from scheddesk.web.settings.chain_draft import Draft

@@ -13,8 +13,8 @@ from scheddesk.hotfolder.removal import file_of
 from scheddesk.web.dialogs import done, posted, show_errors
 from scheddesk.web.settings.chain_draft import Draft
 from scheddesk.web.settings.chain_forms import ChainForm, StepForm
-from scheddesk.web.settings.forms import changed, save_named
 from scheddesk.web.settings.listing import listing_of
+from scheddesk.web.settings.saving import Seen, changed, save_named
 
 
 @requires(Role.ADMIN)
@@ -29,7 +29,7 @@ def chains(request: HttpRequest) -> HttpResponse:
 def edit_chain(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     """Every button sends the whole form, and says in `do` what is to be done with the draft."""
     chain = Chain() if pk is None else get_object_or_404(Chain, pk=pk)
-    data = posted(request)
+    data, seen = posted(request), Seen(request, chain)
     form = ChainForm(data, initial=model_to_dict(chain), use_required_attribute=False)
     draft = Draft.unpack(data.get("draft", "")) if data else Draft(chain.steps)
     if not data and not draft.steps:
@@ -49,7 +49,7 @@ def edit_chain(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         elif not is_valid and typed.has_typing_errors():
             step_form = typed
     if action == "save" and not is_refused and form.is_valid():
-        with show_errors(form):
+        with show_errors(form), seen.unchanged():
             save_named(changed(chain, steps=draft.steps, **form.cleaned_data), by=actor(request))
             return done(request, _("Saved “%(name)s”.") % form.cleaned_data, "chains", leave=True)
     if not is_refused:
@@ -59,6 +59,7 @@ def edit_chain(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     context = {
         "chain": chain,
         "form": form,
+        "seen": seen,
         "draft": draft,
         "step_form": step_form,
         "is_refused": is_refused or action == "save",

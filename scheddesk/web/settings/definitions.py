@@ -12,22 +12,20 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from checklist.actions.calendars import delete_calendar
-from checklist.actions.writing import changing_settings
 from checklist.errors import WrongStateError
-from routines.dispatch import Outcome
 from routines.models import Calendar, Chain
 from scheddesk.accounts.access import actor, requires
 from scheddesk.accounts.roles import Role
 from scheddesk.definitions import delete_definition, users_by_name
 from scheddesk.hotfolder.removal import file_of
+from scheddesk.modules import reaching
 from scheddesk.modules.encryption import Unreadable
-from scheddesk.modules.models import Connection
 from scheddesk.web.dialogs import done, posted, show_errors
 from scheddesk.web.routines.runs import Runs
 from scheddesk.web.settings.command_line import split_line
-from scheddesk.web.settings.connections import check_connection
-from scheddesk.web.settings.forms import FORMS, save_named
+from scheddesk.web.settings.forms import FORMS
 from scheddesk.web.settings.listing import listing_of
+from scheddesk.web.settings.saving import Seen, save_named
 from scheddesk.web.settings.sections import SECTIONS, sections_on
 from scheddesk.web.settings.trial_views import trial_page
 
@@ -62,19 +60,16 @@ def define(request: HttpRequest, slug: str, pk: int | None = None) -> HttpRespon
     section = SECTIONS[slug]
     model: Any = section.kind.model
     thing = model() if pk is None else get_object_or_404(model, pk=pk)
-    context = {"section": section, "name": thing.name, "file": pk and file_of(thing)}
+    seen = Seen(request, thing)
+    context = {"section": section, "name": thing.name, "file": pk and file_of(thing), "seen": seen}
     form = FORMS[model](posted(request), instance=thing)
     if form.is_valid():
-        with show_errors(form):
+        with show_errors(form), seen.unchanged():
             save_named(thing, by=actor(request))
             said = _("Saved “%(name)s”.") % {"name": thing}
             if section.is_runnable and request.POST.get("then") == "try":
-                return done(
-                    request,
-                    said,
-                    reverse("try-definition", kwargs={"slug": slug, "pk": thing.pk}),
-                    leave=True,
-                )
+                trial = reverse("try-definition", kwargs={"slug": slug, "pk": thing.pk})
+                return done(request, said, trial, leave=True)
             return done(request, said, section.page)
     return render(request, "scheddesk/settings/define.html", {"form": form, **context})
 
@@ -120,15 +115,7 @@ def arguments(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.ADMIN)
 @require_POST
-def test_connection(request: HttpRequest, pk: int) -> HttpResponse:
-    connection = get_object_or_404(Connection, pk=pk)
-    result = check_connection(connection)
-    with changing_settings(
-        f"Tested the database connection “{connection}”: {result.outcome}.", by=actor(request)
-    ):
-        context = {
-            "connection": connection,
-            "works": result.outcome == Outcome.SUCCEEDED,
-            "message": result.message,
-        }
+def test_connection(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    connection = get_object_or_404(reaching.MODELS[slug], pk=pk)
+    context = {"connection": connection, **vars(reaching.reach(connection, by=actor(request)))}
     return render(request, "scheddesk/settings/connection_test.html", context)

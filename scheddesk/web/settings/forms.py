@@ -1,6 +1,5 @@
 """The forms for what admins define for modules, and for locks and pools."""
 
-from copy import copy
 from typing import Any
 
 from django import forms
@@ -8,13 +7,11 @@ from django.db import models
 from django.urls import reverse_lazy
 from django.utils.translation import gettext_lazy as _
 
-from checklist.errors import WrongStateError
 from routines.models import Command, Lock, Pool
-from scheddesk.definitions import save_definition
 from scheddesk.modules.encryption import Unreadable, WriteOnlyInput
 from scheddesk.modules.models import Broker, CeleryTask, Connection, Endpoint, Query, Secret
 from scheddesk.modules.models.celery import OFFERED
-from scheddesk.web.routines.fields import LengthField
+from scheddesk.web.fields import LengthField
 from scheddesk.web.settings.command_line import CommandLineField
 from scheddesk.web.settings.rows import DeclarationsField, PairsField
 
@@ -23,22 +20,6 @@ def code_box(rows: int, **attrs: Any) -> forms.Textarea:
     return forms.Textarea(
         {"rows": rows, "class": "code", "spellcheck": "false", "autocapitalize": "off", **attrs}
     )
-
-
-def changed(thing: Any, **fields: Any) -> Any:
-    """A copy to save, so that a page which refuses it still shows the stored one."""
-    thing = copy(thing)
-    for name, value in fields.items():
-        setattr(thing, name, value)
-    return thing
-
-
-def save_named(thing: models.Model, *, by: str) -> None:
-    """The one state that keeps a definition from being saved is its name being in use, so that field is marked."""
-    try:
-        save_definition(thing, by=by)
-    except WrongStateError as error:
-        raise forms.ValidationError({"name": str(error)}) from None
 
 
 class DefinitionForm(forms.ModelForm):

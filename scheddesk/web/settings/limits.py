@@ -7,7 +7,7 @@ from django.db.models import Case, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from checklist.limits import Need
+from checklist.limits import Demand
 from checklist.models import Hold
 from routines.models import Routine
 from scheddesk.accounts.access import requires
@@ -24,11 +24,11 @@ def limits(request: HttpRequest) -> HttpResponse:
         holds[hold.name][hold.task_id] = hold
     waiting = defaultdict(list)
     for routine in Routine.objects.unarchived().filter(blocked_by__isnull=False):
-        waiting[Need.from_key(routine.blocked_by or "").hold].append(routine)
+        waiting[Demand.from_key(routine.blocked_by or "").hold].append(routine)
     lists = []
     for section in sections_on("locks"):
         model: Any = section.kind.model
-        prefix = Need(kind=model._meta.model_name, name="").hold
+        prefix = Demand(kind=model._meta.model_name, name="").hold
         busy = [key.removeprefix(prefix) for key in (*holds, *waiting) if key.startswith(prefix)]
         busy_first = model.objects.order_by(Case(When(name__in=busy, then=0), default=1), "name")
         many = (

@@ -8,7 +8,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
+from checklist.actions.writing import storable
 from scheddesk.definitions import users_by_name
+from scheddesk.web.finding import holding
 
 PAGE_SIZE = 40
 WORTH_SEARCHING = 12
@@ -24,8 +26,8 @@ class Listing:
 
 def listing_of(request: HttpRequest, slug: str, things: QuerySet[Any]) -> Listing:
     """`slug` names its page number in the address, since a page may hold two lists."""
-    find = request.GET.get("find", "").replace("\0", "").strip()
-    page = Paginator(things.filter(name__icontains=find), PAGE_SIZE).get_page(request.GET.get(slug))
+    find = storable(request.GET.get("find", "")).strip()
+    page = Paginator(things.filter(holding(find, "name")), PAGE_SIZE).get_page(request.GET.get(slug))
     users = users_by_name(things.model, timezone.now())
 
     def address(number: int) -> str:

@@ -22,7 +22,8 @@ class Section:
     title: Any
     icon: str
     add: Any
-    empty: Any
+    none: Any  # the heading of an empty list
+    advice: Any  # and what to do next
     heading: Any = ""  # of its page, if that holds another list too
     about: Any = ""
     unused: Any = ""
@@ -53,7 +54,8 @@ _SECTIONS = [
             "The programs and scripts that operators may schedule. They choose one and fill in its parameters."
         ),
         add=_("Add a command"),
-        empty=_("No commands yet. Paste the line that starts your script, try it, and then schedule it."),
+        none=_("No commands yet"),
+        advice=_("Paste the line that starts your script, try it, and then schedule it."),
         gist=lambda command: _first_line(join_line(command.argv) or command.script),
     ),
     Section(
@@ -63,7 +65,8 @@ _SECTIONS = [
         icon="globe2",
         about=_("The web addresses that a routine may send its tasks to, as JSON."),
         add=_("Add an endpoint"),
-        empty=_("No endpoints yet. Add one to have another system do the work when it is due."),
+        none=_("No endpoints yet"),
+        advice=_("Add one to have another system do the work when it is due."),
         gist=lambda endpoint: f"{endpoint.method} {endpoint.url}",
     ),
     Section(
@@ -74,7 +77,8 @@ _SECTIONS = [
         icon="database",
         about=_("The SQL that operators may schedule. Rows that it returns are attached as a spreadsheet."),
         add=_("Add a query"),
-        empty=_("No queries yet. Each runs on one of the database connections below."),
+        none=_("No queries yet"),
+        advice=_("Each runs on one of the database connections below."),
         gist=lambda query: f"{query.connection}: {' '.join(query.statement.split())}",
         needs="connection",
     ),
@@ -84,7 +88,8 @@ _SECTIONS = [
         title=_("Database connections"),
         icon="plug",
         add=_("Add a connection"),
-        empty=_("No connections yet. Add one first. Its address is encrypted and never shown again."),
+        none=_("No connections yet"),
+        advice=_("Add one first. Its address is encrypted and never shown again."),
     ),
     Section(
         slug="celery-tasks",
@@ -94,7 +99,8 @@ _SECTIONS = [
         icon="send",
         about=_("The functions of your existing Celery workers that operators may schedule."),
         add=_("Add a Celery task"),
-        empty=_("No Celery tasks yet. Each is sent through one of the brokers below."),
+        none=_("No Celery tasks yet"),
+        advice=_("Each is sent through one of the brokers below."),
         gist=lambda task: f"{task.broker}: {task.task_name}",
         needs="broker",
     ),
@@ -104,7 +110,8 @@ _SECTIONS = [
         title=_("Celery brokers"),
         icon="plug",
         add=_("Add a broker"),
-        empty=_("No brokers yet. Add one first. Its addresses are encrypted and never shown again."),
+        none=_("No brokers yet"),
+        advice=_("Add one first. Its addresses are encrypted and never shown again."),
     ),
     Section(
         slug="secrets",
@@ -113,9 +120,8 @@ _SECTIONS = [
         icon="shield-lock",
         about=_("Passwords and keys. They are encrypted, masked in output, and never shown again."),
         add=_("Add a secret"),
-        empty=_(
-            "No secrets yet. Add one, then write {secret:its name} in a command’s environment or a header."
-        ),
+        none=_("No secrets yet"),
+        advice=_("Add one, then write {secret:its name} in a command’s environment or a header."),
         unused=_("No command or endpoint names it. A plugin may still read it."),
         gist=lambda secret: f"{{secret:{secret.name}}}",
     ),
@@ -125,9 +131,8 @@ _SECTIONS = [
         title=_("Locks"),
         icon="lock",
         add=_("Add a lock"),
-        empty=_(
-            "No locks yet. Give one to routines that must not run together, such as two that post to a ledger."
-        ),
+        none=_("No locks yet"),
+        advice=_("Give one to routines that must not run together, such as two that post to a ledger."),
     ),
     Section(
         slug="pools",
@@ -135,7 +140,8 @@ _SECTIONS = [
         title=_("Pools"),
         icon="collection",
         add=_("Add a pool"),
-        empty=_("No pools yet. A pool caps how many runs go at once, such as two heavy reports."),
+        none=_("No pools yet"),
+        advice=_("A pool caps how many runs go at once, such as two heavy reports."),
     ),
 ]
 SECTIONS = {section.slug: section for section in _SECTIONS}

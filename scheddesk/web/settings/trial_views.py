@@ -22,7 +22,7 @@ from scheddesk.accounts.roles import Role
 from scheddesk.downloads import download
 from scheddesk.scheduler.trials import LONGEST, Trial, start_trial
 from scheddesk.web.dialogs import done, posted
-from scheddesk.web.routines.fields import LengthField, MomentField
+from scheddesk.web.fields import LengthField, MomentField
 from scheddesk.web.routines.parameters import Parameters
 from scheddesk.web.routines.runs import Runs
 from scheddesk.web.tasks.runs import ShownRun

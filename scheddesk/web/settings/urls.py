@@ -1,11 +1,15 @@
 from django.urls import path
 
+from scheddesk.modules import reaching
 from scheddesk.web.settings import calendars, chains, definitions, limits, scheduler, trial_views
 from scheddesk.web.settings.sections import SECTIONS
 
 urlpatterns = [
     path("commands/arguments/", definitions.arguments, name="command-arguments"),
-    path("connections/<int:pk>/test/", definitions.test_connection, name="test-connection"),
+    *(
+        path(f"{slug}/<int:pk>/test/", definitions.test_connection, {"slug": slug}, name="test-connection")
+        for slug in reaching.MODELS
+    ),
     path("modules/", trial_views.modules, name="modules"),
     path("modules/<path:name>/try/", trial_views.try_plugin, name="try-plugin"),
     path("trials/<slug:name>/stop/", trial_views.stop_trial, name="stop-trial"),

@@ -19,7 +19,7 @@ from scheddesk.accounts.access import actor, requires
 from scheddesk.accounts.roles import Role
 from scheddesk.web import words
 from scheddesk.web.dialogs import done, show_errors
-from scheddesk.web.routines.fields import MomentField
+from scheddesk.web.fields import MomentField
 from scheddesk.web.tasks.forms import (
     ActionForm,
     BackfillForm,

@@ -1,7 +1,6 @@
 """One form for each thing that can be done to tasks. Each knows its action, and the words for it."""
 
 from dataclasses import replace
-from datetime import datetime, time
 from typing import Any, ClassVar
 
 from django import forms
@@ -14,7 +13,8 @@ from checklist.actions.adhocs import backfill, reschedule
 from checklist.actions.close import close_tasks
 from checklist.actions.reopen import invalidate, release, retry
 from checklist.states import SETTLED, Flag, State
-from scheddesk.web.routines.fields import DayField, MessageForm
+from scheddesk.web.days import Days, midnight
+from scheddesk.web.fields import DayField, MessageForm
 from scheddesk.web.tasks.subject import Subject
 from scheddesk.web.tasks.version_choice import VersionFields
 
@@ -149,7 +149,7 @@ class ReleaseForm(ActionForm):
     heading = _("Go ahead")
     will = ngettext_lazy("%(n)s task will go ahead.", "%(n)s tasks will go ahead.", "count")
     button = ngettext_lazy("Run %(n)s task", "Run %(n)s tasks", "count")
-    did = ngettext_lazy("Released %(n)s task.", "Released %(n)s tasks.", "count")
+    did = ngettext_lazy("%(n)s task goes ahead.", "%(n)s tasks go ahead.", "count")
     nothing = _("No task here is waiting for a person.")
 
     together = forms.TypedChoiceField(
@@ -206,7 +206,6 @@ class BackfillForm(ActionForm):
             first, last = self.value("first_day"), self.value("last_day")
             if not first:
                 raise forms.ValidationError(_("Choose the first day to fill in."))
-            start = timezone.make_aware(datetime.combine(first, time.min))
-            end = last and timezone.make_aware(datetime.combine(last, time(23, 59, 59)))
+            start, end = midnight(first), last and Days(last, last).end
             scopes = [replace(scope, start=start, end=end) for scope in scopes]
         return backfill(scopes, **options)

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext_lazy
 
 from checklist.actions.adhocs import reschedule
-from scheddesk.web.routines.fields import MomentField
+from scheddesk.web.fields import MomentField
 from scheddesk.web.tasks.forms import ActionForm
 
 MOVE_DAYS_OFFERED = 7

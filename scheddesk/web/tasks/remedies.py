@@ -50,14 +50,16 @@ def for_task(task: Task) -> list[Remedy]:
     def remedy(label: str, action: str, primary: bool = False) -> Remedy:
         return Remedy(label, action_url(action, scopes), primary)
 
-    if task.routine.archived_at or (task.lead and task.lead.state == State.RUNNING):
+    if task.lead and task.lead.state == State.RUNNING:
         return []
+    closing = [remedy(_("Mark done"), "mark-done"), remedy(_("Cancel"), "cancel")]
+    if task.routine.archived_at:
+        return [] if task.is_settled else closing
     move = remedy(_("Move or change"), "reschedule")
     if reason := reason_of(task):
         return for_need(reason, scopes, 1) + ([] if task.is_settled else [move])
     if task.is_settled:
         return [remedy(_("Run again"), "invalidate")]
-    closing = [remedy(_("Mark done"), "mark-done"), remedy(_("Cancel"), "cancel")]
     if task.state == State.RUNNING:
         return closing
     if task.state == State.RETRYING:

@@ -18,6 +18,7 @@ from checklist.reports.waiting import Waiting
 from checklist.states import State
 from routines.models import Routine
 from routines.timeline import timeline_of
+from scheddesk.downloads import download
 from scheddesk.web import words
 from scheddesk.web.routines.runs import Runs
 from scheddesk.web.routines.wording import Wording
@@ -86,11 +87,4 @@ def output(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def file(request: HttpRequest, pk: int, name: str) -> FileResponse:
-    """Always a download: a run may leave HTML, which would otherwise run as one of SchedDesk's own pages."""
-    found = RunOutput(get_object_or_404(Run, pk=pk).folder).file(name)
-    if found is None:
-        raise Http404
-    filename = name.rpartition("/")[2].replace("\n", " ").replace("\r", " ")
-    return FileResponse(
-        found.path.open("rb"), as_attachment=True, filename=filename, content_type="application/octet-stream"
-    )
+    return download(get_object_or_404(Run, pk=pk), name)

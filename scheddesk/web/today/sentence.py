@@ -11,8 +11,13 @@ def _number(count: int) -> dict[str, str]:
     return {"number": str(apnumber(count)).capitalize() if count < 10 else f"{count:,}"}
 
 
-def sentence(*, needs: int, scheduler: SchedulerStatus, late: int, behind: int, to_come: int) -> str:
-    """`behind` counts the due tasks that have not started, and `to_come` all else that the day holds."""
+def sentence(
+    *, needs: int, scheduler: SchedulerStatus, late: int, behind: int, to_come: int, paused: int
+) -> str:
+    """`behind` counts the due tasks that have not started, and `to_come` all else that the day holds.
+
+    A `paused` routine may be missing tasks, so beside one the sentence never speaks for everything.
+    """
     first = (
         ngettext("%(number)s thing needs you.", "%(number)s things need you.", needs) % _number(needs)
         if needs
@@ -30,6 +35,9 @@ def sentence(*, needs: int, scheduler: SchedulerStatus, late: int, behind: int, 
         second = ngettext("%(number)s task is waiting.", "%(number)s tasks are waiting.", behind) % _number(
             behind
         )
+    elif paused:
+        said = ngettext("%(number)s routine is paused.", "%(number)s routines are paused.", paused)
+        second = f"{said % _number(paused)} {_('Everything else is on time.')}"
     elif needs:
         second = _("Everything else is on time.")
     else:

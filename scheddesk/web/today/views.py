@@ -1,6 +1,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from checklist.output import RunOutput
 from checklist.reports import today as report
-from checklist.reports.attention import UNREADABLE, Need, adhocs_off_schedule, needs_you
+from checklist.reports.attention import UNREADABLE, Need, adhocs_off_schedule, count_needs_you, needs_you
 from checklist.reports.needs import Explained, explain
 from checklist.reports.status import scheduler_status, up_next
 from checklist.reports.waiting import Waiting
@@ -19,6 +19,7 @@ from checklist.scopes import Scope
 from checklist.steps import Position
 from routines.models import Routine
 from scheddesk.web import words
+from scheddesk.web.days import DAY, midnight
 from scheddesk.web.tasks.remedies import Remedy, for_need
 from scheddesk.web.today.sentence import sentence
 
@@ -42,39 +43,38 @@ def today(request: HttpRequest) -> HttpResponse:
     if not Routine.objects.unarchived().exists():
         return render(request, "scheddesk/today/first.html")
     now = timezone.now()
-    midnight, tomorrow = (
-        timezone.make_aware(datetime.combine(timezone.localdate() + timedelta(days=n), time()))
-        for n in (0, 1)
-    )
+    start, tomorrow = midnight(timezone.localdate(now)), midnight(timezone.localdate(now) + DAY)
     needs, scheduler, why = needs_you(), scheduler_status(now), Waiting(now)
     page = Paginator(needs, NEEDS_A_PAGE).get_page(request.GET.get("page"))
     running, running_ids, running_count = report.running(now, ROWS)
     late = report.late(now, ROWS)
     waiting = report.waiting(now, ROWS, but=running_ids | late.routine_ids)
     to_come = report.count_to_come(now, tomorrow)
-    off_schedule = adhocs_off_schedule()
+    paused = Routine.objects.unarchived().filter(paused_at__isnull=False).count()
     behind = waiting.count + sum(each.behind for each in running)
     context = {
         "sentence": sentence(
-            needs=len(needs),
+            needs=count_needs_you(),
             scheduler=scheduler,
             late=late.count,
             behind=behind,
             to_come=to_come + running_count,
+            paused=paused,
         ),
         "now": now,
         "scheduler": scheduler,
         "page": page,
         "needs": [(each, _remedies(each)) for each in explain(list(page))],
         "all_at_once": _all_at_once(needs),
-        "off_schedule": off_schedule[:NEEDS_A_PAGE],
+        "off_schedule": adhocs_off_schedule()[:NEEDS_A_PAGE],
+        "paused": paused,
         "late": late,
         "late_rows": [(pile, why.reason(pile.task)) for pile in late.shown],
         "running": [_with_progress(each, why) for each in running],
         "more_running": running_count - len(running),
         "waiting": waiting,
         "waiting_rows": [(pile, why.reason(pile.task)) for pile in waiting.shown],
-        "done": report.done_since(midnight, ROWS),
+        "done": report.done_since(start, ROWS),
         "to_come": to_come,
         "up_next": [(task, task.run_at < tomorrow) for task in up_next(now, ROWS + 2)],
     }

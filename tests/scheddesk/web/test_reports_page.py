@@ -74,10 +74,5 @@ def test_a_large_answer_comes_after_the_page(routine, viewer_client, monkeypatch
     assert "1 of the 4 tasks" in viewer_client.get(f"/reports/answer/?{MARCH}").text
 
 
-def test_too_large_a_workbook_is_refused_with_advice(routine, viewer_client, monkeypatch):
-    monkeypatch.setattr(files, "MOST_IN_A_WORKBOOK", 3)
-    assert "Choose fewer days, or CSV" in viewer_client.get(f"/reports/report.xlsx?{MARCH}", follow=True).text
-
-
 def test_a_share_is_100_only_when_it_is_all():
     assert [files.percent(share) for share in (0.99999, 1, 0.29, 2 / 3)] == [99.9, 100, 29, 66.6]

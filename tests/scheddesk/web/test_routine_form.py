@@ -8,7 +8,7 @@ from checklist.actions.routines import edit_routine
 from checklist.models import Event, Task
 from routines.definition import FIELDS, fields_of
 from routines.models import Calendar, Chain, Command, Lock, Pool, Routine, RoutineVersion
-from scheddesk.web.routines.fields import LengthField
+from scheddesk.web.fields import LengthField
 from tests.office import FAILURE, at
 from tests.pages import HTMX, Page, read, send, task_url
 
@@ -311,7 +311,7 @@ def test_only_an_admin_defines_a_command_on_the_way(office, operator_client, adm
     url, typed = f"{NEW}command/", {"name": "Greet", "form_of": "script", "script": "echo one\r\necho two"}
 
     assert operator_client.post(url, typed).status_code == 403
-    assert "Define a command" not in read(operator_client, NEW).buttons
+    assert "Add a command" not in read(operator_client, NEW).buttons
     response = admin_client.post(url, typed, headers=HTMX)
 
     assert json.loads(response["HX-Trigger"])["command-defined"] == {

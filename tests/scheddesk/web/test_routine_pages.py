@@ -31,7 +31,7 @@ def test_the_list_is_searched_and_filtered(office, viewer_client):
         ["Migration"],
         ["Old"],
     ]
-    assert "No routine here matches" in read(viewer_client, "/routines/?q=%25%00&show=x&page=x").text
+    assert "No routine fits" in read(viewer_client, "/routines/?q=%25%00&show=x&page=x").text
 
 
 def test_the_next_run_follows_a_move(office, viewer_client):

@@ -22,9 +22,9 @@ def scheduler_seen(seconds_ago=0, *, paused=False, problem=""):
     Lease(id=1, holder=holder, seen_at=seen, paused=paused).save()
 
 
-def database_down():
+def database_down(error=OperationalError):
     def refuse(*args):
-        raise OperationalError("the server closed the connection")
+        raise error("the server closed the connection")
 
     return connection.execute_wrapper(refuse)
 
@@ -101,11 +101,15 @@ def test_a_stale_form_and_a_strange_host_are_explained(settings):
     assert (response.status_code, "could not read that request" in response.text) == (400, True)
 
 
-def test_the_error_page_needs_no_database(viewer_client):
+@pytest.mark.parametrize(
+    ("error", "status", "says"),
+    [(OperationalError, 503, "cannot use its database"), (RuntimeError, 500, "Something went wrong")],
+)
+def test_the_error_page_needs_no_database(viewer_client, error, status, says):
     viewer_client.raise_request_exception = False
-    with database_down():
+    with database_down(error):
         response = viewer_client.get("/me/")
-    assert (response.status_code, "Something went wrong" in response.text) == (500, True)
+    assert (response.status_code, says in response.text) == (status, True)
 
 
 def test_no_template_has_inline_script_or_style(client):

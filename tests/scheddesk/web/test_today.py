@@ -5,6 +5,7 @@ from django.urls import reverse
 from checklist.actions.adhocs import reschedule, run_now
 from checklist.actions.close import cancel
 from checklist.actions.lease import hold_after_restore, set_scheduler_paused
+from checklist.actions.pause import pause
 from checklist.actions.routines import edit_routine
 from checklist.models import Lease
 from checklist.output import RunOutput
@@ -95,7 +96,8 @@ def test_after_a_restore_an_admin_resumes_and_an_operator_decides(office, operat
 
     page = read(operator_client, "/")
 
-    assert "The scheduler is paused, so nothing starts." in page.text
+    assert "Two things need you. The scheduler is paused, so nothing starts." in page.text
+    assert "Today2 things need you" in page.text
     assert "An admin can resume it." in page.text
     assert operator_client.post(reverse("resume-scheduler")).status_code == 403
     apply(operator_client, page.buttons["Run each: Load sales"])
@@ -139,6 +141,7 @@ def test_an_unreadable_schedule_and_an_adhoc_that_lost_its_time(office, operator
     page = read(operator_client, "/")
 
     assert "Broken has stopped The schedule of version 1 cannot be read. Mend the schedule" in page.text
+    assert "Two things need you." in page.text
     assert "otto had already changed the task. It still runs on Thu 4 March, 09:00" in page.text
     apply(operator_client, page.buttons["Cancel: Load sales"])
     assert "had already changed" not in read(operator_client, "/").text
@@ -180,6 +183,13 @@ def test_with_no_scheduler_it_does_not_say_that_all_is_well(office, viewer_clien
     office.outage_until("03-03 12:00")
 
     assert "No scheduler is running, so nothing starts." in read(viewer_client, "/").text
+
+
+def test_with_a_paused_routine_it_does_not_say_that_everything_is_done(office, viewer_client):
+    pause(office.routine(), by="otto")
+    office.work_until("03-03 12:00")
+
+    assert "One routine is paused. Everything else is on time." in read(viewer_client, "/").text
 
 
 def test_its_queries_do_not_grow(office, operator_client):

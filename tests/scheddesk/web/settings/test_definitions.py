@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from checklist.models import Event
-from routines.models import Chain, Command, Lock, Pool
+from routines.models import Calendar, Chain, Command, Lock, Pool
 from scheddesk.modules.models import Broker, CeleryTask, Connection, Endpoint, Query, Secret
 from scheddesk.web.settings.command_line import join_line, split_line
-from tests.pages import HTMX, Page, read
+from tests.pages import HTMX, Page, read, send
 
 COLUMNS = ("name", "type", "default", "required", "choices", "label", "help")
 
@@ -242,3 +242,28 @@ def test_a_connection_is_tested(admin_client, tmp_path):
     assert "cannot be used" in refused
     assert "s3cret" not in refused
     assert len(logged()) == 4
+
+
+@pytest.mark.parametrize(
+    ("model", "fields", "save"),
+    [
+        (Command, {"script": "load"}, {}),
+        (Secret, {"value": "s3cret"}, {}),
+        (Chain, {"steps": [{"name": "Load", "module": "job"}]}, {"do": "save"}),
+        (Calendar, {}, {"save": "yes"}),
+    ],
+)
+def test_the_second_of_two_admins_is_told_and_may_then_save(admin_client, model, fields, save):
+    thing = model.objects.create(name="first", **fields)
+    url = f"/settings/{model._meta.model_name}s/{thing.pk}/"
+    mine = read(admin_client, url)
+    assert send(admin_client, url, {"name": "theirs", **save}).status_code == 302
+    if save:
+        mine = Page(send(admin_client, url, page=mine))  # a redraw is not being told
+
+    told = Page(send(admin_client, url, {"name": "mine", **save}, page=mine))
+
+    assert "Someone else changed this" in told.text
+    assert model.objects.get().name == "theirs"
+    send(admin_client, url, save, page=told)
+    assert model.objects.get().name == "mine"

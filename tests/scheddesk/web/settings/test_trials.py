@@ -7,9 +7,10 @@ from django.utils import timezone
 
 from checklist.models import Event, Run, Task
 from routines.models import Command, Routine
-from scheddesk.modules.models import Connection, Query, Secret
+from scheddesk.modules.models import Connection, Endpoint, Query, Secret
 from scheddesk.scheduler.trials import Trial, clear_trials
 from tests.pages import Page, read, send
+from tests.receivers import webhook  # noqa: F401
 from tests.site import wait_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -124,9 +125,9 @@ def test_a_callback_ends_a_trial_once(admin_client, api_as, probe):
     address, name = start(admin_client, probe, {"p-how": "silent"})
     report = {"status": "failure", "message": "The ledger is closed"}
 
-    answers = [api_as(None).post(f"/api/v1/callbacks/{name}/", report).status_code for _twice in range(2)]
+    answers = [api_as(None).post(f"/api/v1/callbacks/{name}/", report).json() for _twice in range(2)]
 
-    assert answers == [200, 409]
+    assert [answer["counted"] for answer in answers] == [True, False]
     assert "The ledger is closed" in outcome(admin_client, address, name).text
 
 
@@ -138,6 +139,15 @@ def test_a_query_is_tried(admin_client):
 
     assert "1 row" in page.text
     assert ".csv" in page.text
+
+
+def test_an_endpoint_is_tried(admin_client, webhook):  # noqa: F811
+    endpoint = Endpoint.objects.create(name="ERP", url=webhook.url, parameters=[{"name": "region"}])
+
+    trial = start(admin_client, f"/settings/endpoints/{endpoint.pk}/try/", {"p-region": "north"})
+
+    assert "Succeeded" in outcome(admin_client, *trial).text
+    assert [post["parameters"] for post in webhook.posts] == [{"region": "north"}]
 
 
 def test_nothing_runs_with_a_mistake_in_the_form(admin_client, probe, home):

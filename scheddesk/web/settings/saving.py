@@ -1,0 +1,60 @@
+"""Saving a definition from a form, without undoing unseen what another admin saved while it was open."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
+
+from checklist.actions.writing import writing
+from checklist.errors import WrongStateError
+from scheddesk.definitions import save_definition
+
+
+class Seen:
+    """The definition as it was when its form was opened. The form carries `digest` in a field named seen."""
+
+    def __init__(self, request: HttpRequest, thing: Any) -> None:
+        self.stored = type(thing).objects.filter(pk=thing.pk) if thing.pk else None
+        self.digest = request.POST.get("seen") or _digest(thing)
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Refuses once: a person who has been told may save again."""
+        with writing():
+            if self.stored is not None and (now := _digest(self.stored.get())) != self.digest:
+                self.digest = now
+                raise ValidationError(
+                    _(
+                        "Someone else changed this while you were editing, so yours is not saved yet. "
+                        "Save again to replace what they saved, or go back and open it to see their changes."
+                    )
+                )
+            yield
+
+
+def _digest(thing: Any) -> str:
+    """Keyed, since a field may hold a secret."""
+    return salted_hmac(
+        __name__, repr([field.value_from_object(thing) for field in thing._meta.fields])
+    ).hexdigest()
+
+
+def changed(thing: Any, **fields: Any) -> Any:
+    """A copy to save, so that a page which refuses it still shows the stored one."""
+    thing = copy(thing)
+    for name, value in fields.items():
+        setattr(thing, name, value)
+    return thing
+
+
+def save_named(thing: Any, *, by: str) -> None:
+    """The one state that keeps a definition from being saved is its name being in use, so that field is marked."""
+    try:
+        save_definition(thing, by=by)
+    except WrongStateError as error:
+        raise ValidationError({"name": str(error)}) from None

@@ -1,0 +1,71 @@
+"""Takes the pictures in docs/images/ from a fresh demo: python -m tests.browser.screenshots"""
+
+import shutil
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.conftest import PROGRAMS
+from tests.conftest import PASSWORD
+from tests.site import ROOT, Site
+
+IMAGES = ROOT / "docs" / "images"
+
+
+def shoot(page, name, height):
+    page.set_viewport_size({"width": 1240, "height": height})
+    page.mouse.move(0, 0)
+    page.screenshot(path=IMAGES / f"{name}.png")
+
+
+def tour(page):
+    page.goto("/")
+    expect(page.get_by_text("Scheduler running")).to_be_visible()
+    expect(page.locator(".banner-danger")).to_have_count(0)
+    shoot(page, "today", 760)
+
+    page.goto("/checklist/")
+    cells = page.get_by_role("row", name="Load sales").locator("td")
+    cells.nth(0).drag_to(cells.nth(4))
+    expect(page.get_by_text("5 tasks selected")).to_be_visible()
+    shoot(page, "checklist", 760)
+
+    page.goto("/routines/new/")
+    page.get_by_role("textbox", name="Name").fill("Monthly sales report")
+    page.get_by_role("combobox", name="Runs").select_option("sales-report")
+    expect(page.get_by_label("Totals by")).to_be_visible()
+    page.get_by_label("Working days", exact=True).select_option(label="England and Wales")
+    page.get_by_role("textbox", name="Schedule").fill("3rd working day of the month at 7am")
+    expect(page.get_by_text("Saving starts nothing now.")).to_be_visible()
+    shoot(page, "routine-form", 680)
+
+    page.goto("/reports/")
+    shoot(page, "reports", 680)
+
+
+def main():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Site(Path(folder))) as site,
+        sync_playwright() as play,
+    ):
+        site.env["TZ"] = "Europe/London"
+        link = site.serve("--demo").wait_for_output(r"http\S+/setup/\S+")[0]
+        browser = play.chromium.launch(executable_path=next(filter(None, map(shutil.which, PROGRAMS))))
+        page = browser.new_page(
+            base_url=site.url, timezone_id="Europe/London", locale="en-GB", reduced_motion="reduce"
+        )
+        page.goto(link)
+        page.get_by_label("User name").fill("admin")
+        page.locator("[name=password1]").fill(PASSWORD)
+        page.get_by_label("Password again").fill(PASSWORD)
+        page.get_by_role("button", name="Create my account").click()
+        expect(page.get_by_text("you are its admin")).to_be_visible()
+        tour(page)
+
+
+if __name__ == "__main__":
+    expect.set_options(timeout=30_000)
+    main()

@@ -24,23 +24,25 @@ class Input:
     cancelled: bool
 
 
-def missing_input(
-    after: list[int], previous_for: datetime | None, end: datetime, window_start: datetime, *, go_ahead: bool
-) -> Input | None:
-    """What holds back a task whose inputs are scheduled after `previous_for` and up to `end`. Open ones first."""
-    if previous_for is None:
+def missing_input(task: Task, end: datetime, after: list[int], window_start: datetime) -> Input | None:
+    """What holds back a task whose inputs are scheduled after its previous task and up to `end`. Open ones first.
+
+    Before the window an input counts only if a person has asked for both: the two are being done again, in order.
+    """
+    if task.previous_for is None:
         return None
-    start = max(window_start, moment(seconds(previous_for) + 1))
+    since = moment(seconds(task.previous_for) + 1)
+    start = max(window_start, since)
+    earliest = since if task.requested else start
     found = []
     for routine in Routine.objects.filter(pk__in=after):
         rows = routine.tasks.filter(number=0).exclude(state__in=DONE)
-        if go_ahead:
+        if task.go_ahead:
             rows = rows.exclude(state=State.CANCELLED)
-        across = [
-            row for row in rows.filter(span__isnull=False, last_for__gte=start) if row.scheduled_for < start
-        ]
-        for row in [*across, *rows.filter(scheduled_for__range=(start, end))]:
-            if part := row.within(start, end):
+        spans = rows.filter(span__isnull=False, last_for__gte=earliest)
+        across = [row for row in spans if row.scheduled_for < earliest]
+        for row in [*across, *rows.filter(scheduled_for__range=(earliest, end))]:
+            if part := row.within(earliest if row.requested and not row.is_settled else start, end):
                 found.append(Input(routine, part.scheduled_for, row.state == State.CANCELLED))
         # Its tasks may not be in the books yet: it is paused, or the waiting task was moved ahead of them.
         if not routine.archived_at and routine.planned_until <= end:

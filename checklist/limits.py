@@ -17,7 +17,9 @@ from routines.models import Chain, Lock, Pool
 
 
 @dataclass(frozen=True, kw_only=True)
-class Need:
+class Demand:
+    """A lock, pool or chain that a task must hold to run."""
+
     kind: str  # "lock", "pool" or "chain"
     name: str
     shared: bool = True
@@ -33,19 +35,19 @@ class Need:
         return self.hold if self.shared else f"exclusive {self.hold}"
 
     @classmethod
-    def from_key(cls, key: str) -> "Need":
+    def from_key(cls, key: str) -> "Demand":
         kind, name = key.split(":", 1)
         return cls(kind=kind.removeprefix("exclusive "), name=name, shared=not kind.startswith("exclusive "))
 
 
-def needs_of(
+def demands_of(
     locks: Iterable[Mapping[str, Any]], pool: str = "", *, between_steps: bool = False
-) -> list[Need]:
-    needs = [
-        Need(kind="lock", name=lock["name"], shared=bool(lock.get("shared")), between_steps=between_steps)
+) -> list[Demand]:
+    demands = [
+        Demand(kind="lock", name=lock["name"], shared=bool(lock.get("shared")), between_steps=between_steps)
         for lock in locks
     ]
-    return [*needs, Need(kind="pool", name=pool)] if pool else needs
+    return [*demands, Demand(kind="pool", name=pool)] if pool else demands
 
 
 class Limits:
@@ -70,23 +72,23 @@ class Limits:
             holders[name][task_pk] = shared and holders[name].get(task_pk, True)
         return holders
 
-    def size(self, need: Need) -> float | None:
+    def size(self, demand: Demand) -> float | None:
         """How many tasks may share it, or None if there is no such thing."""
-        found = self._chain(need.name) if need.kind == "chain" else self._limit(need)
+        found = self._chain(demand.name) if demand.kind == "chain" else self._limit(demand)
         if found is None:
             return None
-        size = getattr(found, {"chain": "max_tasks", "lock": "max_shared", "pool": "size"}[need.kind])
+        size = getattr(found, {"chain": "max_tasks", "lock": "max_shared", "pool": "size"}[demand.kind])
         return float("inf") if size is None else size
 
-    def _limit(self, need: Need) -> Lock | Pool | None:
-        if need.hold not in self._limits:
-            model = Lock if need.kind == "lock" else Pool
-            self._limits[need.hold] = next(iter(model.objects.filter(name=need.name)), None)
-        return self._limits[need.hold]
+    def _limit(self, demand: Demand) -> Lock | Pool | None:
+        if demand.hold not in self._limits:
+            model = Lock if demand.kind == "lock" else Pool
+            self._limits[demand.hold] = next(iter(model.objects.filter(name=demand.name)), None)
+        return self._limits[demand.hold]
 
-    def why_shut(self, need: Need) -> str | None:
+    def why_shut(self, demand: Demand) -> str | None:
         """Why nobody may take a lock or pool now, however few hold it. It finishes "The lock, which ..."."""
-        if need.kind == "chain" or (limit := self._limit(need)) is None:
+        if demand.kind == "chain" or (limit := self._limit(demand)) is None:
             return None
         if limit.closed:
             return _("is closed")
@@ -110,17 +112,17 @@ class Limits:
             found |= {lock["name"]: routine for lock in locks}
         return found
 
-    def has_room(self, need: Need, task_pk: int | None = None) -> bool:
-        holders = self.holders[need.hold]
-        if task_pk in holders and (need.shared or not holders[task_pk]):
+    def has_room(self, demand: Demand, task_pk: int | None = None) -> bool:
+        holders = self.holders[demand.hold]
+        if task_pk in holders and (demand.shared or not holders[task_pk]):
             return True
-        if self.why_shut(need):
+        if self.why_shut(demand):
             return False
-        size = self.size(need)
+        size = self.size(demand)
         others = [shared for pk, shared in holders.items() if pk != task_pk]
-        if size is None or not need.shared:
+        if size is None or not demand.shared:
             return size is not None and not others
-        return all(others) and len(others) < size and need.hold not in self.wanted_exclusively
+        return all(others) and len(others) < size and demand.hold not in self.wanted_exclusively
 
-    def lacking(self, needs: Iterable[Need], task_pk: int | None = None) -> Need | None:
-        return next((need for need in needs if not self.has_room(need, task_pk)), None)
+    def lacking(self, demands: Iterable[Demand], task_pk: int | None = None) -> Demand | None:
+        return next((demand for demand in demands if not self.has_room(demand, task_pk)), None)

@@ -1,5 +1,6 @@
 """Which tasks an action is about."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -19,3 +20,8 @@ class Scope:
     def of(cls, task: Task) -> "Scope":
         at = task.scheduled_for
         return cls(routine_ids=(task.routine_id,), start=at, end=at, number=task.number)
+
+
+def names_tasks(scopes: Iterable[Scope]) -> bool:
+    """Whether a person has picked each task, and not a range."""
+    return all(scope.number is not None for scope in scopes)

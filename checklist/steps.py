@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from checklist.limits import Need, needs_of
+from checklist.limits import Demand, demands_of
 from routines.chains import Chains, Path, Step
 from routines.models import RoutineVersion
 
@@ -27,7 +27,8 @@ class Position:
     def of(
         cls, stored: Mapping[str, Any] | None, parameters: Mapping[str, Any], chains: Chains
     ) -> "Position":
-        if stored:
+        # A task that was given another chain since it failed starts that one from its first step.
+        if stored and stored["path"][0][0] == parameters["chain"]:
             return cls(**stored)
         path = chains.enter(parameters["chain"], parameters.get("first_step") or "")
         return cls(
@@ -64,18 +65,18 @@ class Position:
         )
 
 
-def needs_at(position: Position, step: Step, latest: RoutineVersion, chains: Chains) -> list[Need]:
+def demands_at(position: Position, step: Step, latest: RoutineVersion, chains: Chains) -> list[Demand]:
     """What the task must hold for this step.
 
     What is kept between steps is taken before the first. So a task that keeps locks takes all that its steps will
-    want, and never waits while holding one: nothing can deadlock.
+    want, and a pool is held only by a run: nothing can deadlock.
     """
     outermost = position.path[0][0]
     steps = list(chains.walk(outermost))
-    needs = [Need(kind="chain", name=name, between_steps=True) for name in {name for name, _ in steps}]
-    needs += needs_of(latest.locks, latest.pool, between_steps=True)
+    demands = [Demand(kind="chain", name=name, between_steps=True) for name in {name for name, _ in steps}]
+    demands += demands_of(latest.locks, latest.pool, between_steps=True)
     if latest.locks:
-        needs += [need for _, each in steps for need in needs_of(each.locks, between_steps=True)]
+        demands += [demand for _, each in steps for demand in demands_of(each.locks, between_steps=True)]
     for around in position.path[:-1]:
-        needs += needs_of(chains.step(*around).locks, chains.step(*around).pool)
-    return needs + needs_of(step.locks, step.pool)
+        demands += demands_of(chains.step(*around).locks, chains.step(*around).pool)
+    return demands + demands_of(step.locks, step.pool)

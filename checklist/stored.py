@@ -18,6 +18,10 @@ def stored_behind(routine_ids: Collection[int]) -> dict[int, list[Stored]]:
     return _stored(routine_ids, _BEHIND)
 
 
+def stored_before(routine_id: int, end: int) -> list[Stored]:
+    return _stored([routine_id], f"t.scheduled_for < {end}")[routine_id]
+
+
 def _stored(routine_ids: Collection[int], condition: str) -> dict[int, list[Stored]]:
     found = defaultdict(list)
     for ids in sql.batches(list(routine_ids)):

@@ -11,6 +11,7 @@ from routines.schedule import Schedule, ScheduleError
 
 EARLIEST = 0
 LATEST = 7_258_118_400  # the year 2200
+LARGEST_ZONE_SHIFT = 2 * 3600  # by which new time zone rules move a scheduled time
 
 
 @dataclass(frozen=True)

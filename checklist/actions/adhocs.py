@@ -20,7 +20,7 @@ from checklist.errors import WrongStateError
 from checklist.models import AdHoc, EventKind, Task
 from checklist.planning import previous_time
 from checklist.scopes import Scope
-from checklist.states import State
+from checklist.states import Flag, State
 from checklist.times import moment, seconds
 from routines.definition import check_parameters, in_zone
 from routines.models import Routine
@@ -54,7 +54,10 @@ def reschedule(
             raise WrongStateError(_("It is being run together with an earlier task."))
         if not go_ahead(selection.count, confirm=True, dry_run=dry_run):
             return selection.count
-        break_up(selection)
+        # Tasks that were run together are moved together, by moving the first.
+        only_moved = parameters is None and version is None
+        parting = (tasks.exclude(lead=None) if only_moved else tasks for tasks in selection.batches())
+        break_up(Selection.of(*parting), now)
         supersede_runs(selection)
         for task in _singly(selection):
             zone = task.version.zone
@@ -85,7 +88,7 @@ def _change(
     message: str,
     now: datetime,
 ) -> None:
-    earlier = task.adhoc or AdHoc()
+    earlier = task.adhoc
     chosen = chosen_version(task.routine, version)
     if chosen and chosen.module != task.version.module:
         task.position = None
@@ -94,20 +97,22 @@ def _change(
         task.overrides = parameters or None
     if chosen or parameters is not None:
         check_parameters(task.version.module, task.parameters)
-    task.adhoc = AdHoc.objects.create(
-        run_at=run_at or earlier.run_at,
-        parameters=earlier.parameters if parameters is None else parameters,
-        version=chosen or earlier.version,
+    adhoc = AdHoc(
+        run_at=run_at,
+        parameters=parameters,
+        version=chosen,
         author=by,
         message=storable(message),
         created_at=now,
     )
+    adhoc.over(earlier).save()
+    task.adhoc = adhoc
     if task.state != State.WAITING:
         task.state, task.failures, task.requested, task.run_at = State.WAITING, 0, True, now
     task.run_at = run_at or task.run_at
     task.flag = task.waits_for = None
     task.save()
-    drop_unused_adhocs([earlier.pk] if earlier.pk else [])
+    drop_unused_adhocs([earlier.pk] if earlier else [])
 
     changes = [
         run_at and f"Moved to {run_at.astimezone(task.version.zone):%a %d %b %Y, %H:%M %Z}.",
@@ -116,7 +121,7 @@ def _change(
         message,
     ]
     text = " ".join(change for change in changes if change)
-    log(EventKind.RESCHEDULED, text, now=now, by=by, task=task, details=task.adhoc.as_record())
+    log(EventKind.RESCHEDULED, text, now=now, by=by, task=task, details=adhoc.as_record())
 
 
 def backfill(
@@ -134,12 +139,16 @@ def backfill(
     if not all(scope.start for scope in scopes):
         raise ValidationError({"from": _("A backfill needs a start.")})
     with writing(now) as now:
-        untouched = Q(number=0, requested=False, adhoc=None, lead=None)
-        selection = select(scopes, [State.WAITING], now, only=untouched, backwards=True)
+        # One that is held for any other reason than having been missed needs an answer of its own.
+        unheld = Q(flag=None) | Q(flag=Flag.MISSED)
+        untouched = Q(unheld, number=0, requested=False, adhoc=None, lead=None)
+        selection = select(scopes, [State.WAITING], now, only=untouched, backfill=True)
         if go_ahead(selection.count, confirm=confirm, dry_run=dry_run):
             for tasks in selection.batches():
                 tasks.update(requested=True, flag=None, waits_for=None)
-            give_adhoc(selection, version, parameters, by=by, message=message or "Backfill", now=now)
+            give_adhoc(
+                selection, version, parameters, by=by, message=message or "Backfill", now=now, always=True
+            )
             log_each(selection, EventKind.BACKFILLED, message, now=now, by=by)
             wake(selection.routine_ids, now)
         return selection.count

@@ -1,6 +1,5 @@
 """What becomes of the oldest hole of a routine that does not simply run each one."""
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.db.models import Q
@@ -8,7 +7,7 @@ from django.db.models import Q
 from checklist.actions.plan import ON_TIME_SECONDS
 from checklist.actions.selection import Selection
 from checklist.actions.settle import log_each, settle
-from checklist.actions.spans import split_at
+from checklist.actions.spans import split_after, split_at
 from checklist.models import EventKind, Outage, Task
 from checklist.models.task import TaskQuerySet
 from checklist.states import Flag, State
@@ -31,6 +30,7 @@ def alike(task: Task, timeline: Timeline) -> list[int]:
 def drop_superseded(task: Task, timeline: Timeline, window_start: datetime, now: datetime) -> bool:
     """Not time dependent: find the tasks before the latest not needed. Gives whether `task` is one of them."""
     versions = alike(task, timeline)
+    split_after([task.routine_id], now)
     same_work = from_here(task, now).filter(version__in=versions, overrides__isnull=True)
     stands_in = Q(run_at__lte=now) & ~Q(state__in=[State.CANCELLED, State.NOT_NEEDED])
     latest = same_work.filter(stands_in).order_by("scheduled_for").last()
@@ -71,13 +71,19 @@ def hold_missed(task: Task, timeline: Timeline, now: datetime) -> bool:
     return True
 
 
-def stretch_after(task: Task, timeline: Timeline, now: datetime) -> Iterator[Task]:
+def stretch_after(task: Task, timeline: Timeline, until: datetime) -> list[Task]:
     """Together: the rows that follow `task` without a break and can share its run."""
-    versions, last = alike(task, timeline), task.last_for
-    later = from_here(task, now).open().plain().filter(scheduled_for__gt=last)
+    split_after([task.routine_id], until)
+    versions, period = alike(task, timeline), timeline.versions[task.governed_by_id].period
+    stretch = [task]
+    later = from_here(task, until).open().plain().filter(scheduled_for__gt=task.last_for)
     for row in later.order_by("scheduled_for"):
-        together = (row.catch_up or timeline.versions[row.version_id].catch_up) == CatchUp.TOGETHER
-        if row.previous_for != last or row.version_id not in versions or not together:
-            return
-        yield row
-        last = row.last_for
+        if (
+            row.previous_for != stretch[-1].last_for
+            or row.version_id not in versions
+            or (row.catch_up or timeline.versions[row.version_id].catch_up) != CatchUp.TOGETHER
+            or timeline.versions[row.governed_by_id].period != period
+        ):
+            break
+        stretch.append(row)
+    return stretch[1:]

@@ -16,7 +16,7 @@ from checklist.actions.writing import writing
 from checklist.errors import WrongStateError
 from checklist.models import Hold, Run
 from checklist.models.run import STOP_FILE
-from checklist.scopes import Scope
+from checklist.scopes import Scope, names_tasks
 from checklist.states import OPEN, RunState, State
 
 
@@ -33,14 +33,14 @@ def close_tasks(
     """Settle the open tasks in `scopes`, or those in `states`, stopping any that run. Gives how many."""
     closable = (State.PLANNED, *OPEN)
     with writing(now) as now:
-        selection = select(
-            scopes, [each for each in states or closable if each in closable], now
-        ).with_followers()
-        for tasks in selection.batches():
-            if tasks.filter(lead__state=State.RUNNING).exclude(lead__in=selection.rows).exists():
-                raise WrongStateError(
-                    _("It is being run together with an earlier task. Stop that one instead.")
-                )
+        chosen = select(
+            scopes, [each for each in states or closable if each in closable], now, archived_too=True
+        )
+        # A task that is being run together with an earlier one is stopped with that one, or not at all.
+        selection = Selection.of(*(tasks.exclude(lead__state=State.RUNNING) for tasks in chosen.batches()))
+        selection = selection.with_followers()
+        if names_tasks(scopes) and not set(chosen.rows) <= set(selection.rows):
+            raise WrongStateError(_("It is being run together with an earlier task. Stop that one instead."))
         if dry_run:
             go_ahead(0, confirm=True, dry_run=True)
         else:
@@ -53,7 +53,7 @@ mark_done = partial(close_tasks, State.MARKED_DONE)
 
 
 def close(selection: Selection, state: State, message: str, *, now: datetime, by: str | None) -> None:
-    break_up(selection)
+    break_up(selection, now)
     supersede_runs(selection)
     for ids in sql.batches(selection.rows):
         for run in Run.objects.filter(task__in=ids, busy=True, state=RunState.RUNNING):

@@ -1,7 +1,7 @@
 """Records how runs ended. A completion counts once, and only for its own run."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -61,18 +61,7 @@ def _plain_json(value: object) -> Any:
 
 def _finish(reports: dict[int, Report], now: datetime, release: bool) -> None:
     runs = _select(reports)
-    counted = []
-    for run in runs:
-        result = reports[run.id].result
-        assert result
-        result = _with_own_report(result, run.own_report)
-        if run.state == RunState.RUNNING or _is_late_success(run, result):
-            counted.append((run, _storable(result)))
-        elif result.outcome != Outcome.UNKNOWN:
-            message = f"The run had already ended when it reported that it {result.outcome}: {result.message}"
-            log(
-                EventKind.REPORT_IGNORED, message.rstrip(": "), now=now, task=Task.objects.get(pk=run.task_id)
-            )
+    counted = list(_counted(runs, reports, now))
     stamp = now.timestamp()
     ended = [
         {"id": run.id, "state": str(result.outcome), "message": result.message} for run, result in counted
@@ -91,6 +80,22 @@ def _finish(reports: dict[int, Report], now: datetime, release: bool) -> None:
     _succeed(successes, now)
     if release and runs:
         _free(runs, now)
+
+
+def _counted(
+    runs: Sequence[Any], reports: Mapping[int, Report], now: datetime
+) -> Iterator[tuple[Any, Result]]:
+    """The runs whose reports count, each with its result. The other reports are only logged."""
+    for run in runs:
+        result = reports[run.id].result
+        assert result
+        result = _with_own_report(result, run.own_report)
+        if run.state == RunState.RUNNING or _is_late_success(run, result):
+            yield run, _storable(result)
+        elif result.outcome != Outcome.UNKNOWN:
+            message = f"The run had already ended when it reported that it {result.outcome}: {result.message}"
+            task = Task.objects.get(pk=run.task_id)
+            log(EventKind.REPORT_IGNORED, message.rstrip(": "), now=now, task=task)
 
 
 def _select(run_ids: Collection[int]) -> list[Any]:

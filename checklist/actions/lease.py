@@ -3,20 +3,19 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from django.db.models import F, Q
+from django.db.models import Q
 
+from checklist.actions.clock import CLOCK_TOLERANCE, clock_was_ahead, shift_waits
 from checklist.actions.plan import ON_TIME_SECONDS, plan
-from checklist.actions.queue import wake
+from checklist.actions.queue import wake_all
 from checklist.actions.selection import Selection
 from checklist.actions.settle import log_each
 from checklist.actions.window import stored_window
 from checklist.actions.writing import log, writing
 from checklist.models import EventKind, Hold, Lease, Outage, Run, Scheduler, Task
+from checklist.startable import let_by_window
 from checklist.states import QUEUED, Flag, RunState, State
 from routines.models import Routine
-
-# Less than this is put down to clocks being corrected, or differing between hosts.
-CLOCK_TOLERANCE = timedelta(seconds=60)
 
 
 def beat(me: Scheduler, now: datetime, *, is_dead: Callable[[Scheduler], bool]) -> bool:
@@ -24,7 +23,8 @@ def beat(me: Scheduler, now: datetime, *, is_dead: Callable[[Scheduler], bool]) 
     me.seen_at = now
     me.save()
     lease = Lease.current()
-    if lease.holder_id != me.pk:
+    taking_over = lease.holder_id != me.pk
+    if taking_over:
         if lease.holder and not is_dead(lease.holder):
             return False
         stored_window(now)
@@ -37,7 +37,9 @@ def beat(me: Scheduler, now: datetime, *, is_dead: Callable[[Scheduler], bool]) 
     if lease.seen_at is None or now - lease.seen_at > timedelta(seconds=ON_TIME_SECONDS):
         Outage.objects.create(start=lease.seen_at, end=now)
     elif lease.seen_at - now > CLOCK_TOLERANCE:
-        _clock_was_ahead(now)
+        if taking_over:  # a jump that the holder sees for itself is measured, and passed to `clock_jumped`
+            shift_waits((now - lease.seen_at).total_seconds())
+        clock_was_ahead(now)
     lease.seen_at = now
     lease.save()
     return True
@@ -48,35 +50,6 @@ def leave(me: Scheduler, now: datetime | None = None) -> None:
         if Lease.objects.filter(holder=me).update(seen_at=now):
             log(EventKind.SCHEDULER, "Stopped.", now=now)
         Scheduler.objects.filter(pk=me.pk).delete()
-
-
-def clock_jumped(seconds: float, now: datetime) -> None:
-    """Keep waits as long as they were: the wall clock has moved this far ahead of the monotonic one."""
-    # A process keeps its own time limit, which is the span from its start to its deadline.
-    Run.objects.filter(busy=True, detached=False, deadline__isnull=False).update(
-        deadline=F("deadline") + seconds
-    )
-    Task.objects.filter(state=State.RETRYING).update(run_at=F("run_at") + seconds)
-    Task.objects.filter(next_step_at__isnull=False).update(next_step_at=F("next_step_at") + seconds)
-    _wake_all(now)
-    way = "forward" if seconds > 0 else "back"
-    log(EventKind.SCHEDULER, f"The clock jumped {way} by {timedelta(seconds=round(abs(seconds)))}.", now=now)
-
-
-def _clock_was_ahead(now: datetime) -> None:
-    later = now + CLOCK_TOLERANCE
-    ran = Task.objects.filter(
-        state__in=[State.SUCCEEDED, State.NOT_NEEDED], run_at__gt=later, completed_at__gt=later
-    )
-    selection = Selection.of(ran.filter(flag=None))
-    ran.update(flag=Flag.CLOCK_AHEAD)
-    log_each(selection, EventKind.HELD, "It was settled while the clock was ahead.", now=now, by=None)
-    Outage.objects.filter(end__gt=now).update(end=now)
-    _wake_all(now)
-
-
-def _wake_all(now: datetime) -> None:
-    wake(list(Routine.objects.unarchived().values_list("pk", flat=True)), now)
 
 
 def set_scheduler_paused(paused: bool, *, by: str | None, now: datetime | None = None) -> None:
@@ -105,14 +78,10 @@ def hold_after_restore(now: datetime | None = None) -> int:
         Run.objects.filter(busy=True).update(busy=False)
         Hold.objects.all().delete()
 
-        would_run = (
-            Q(scheduled_for__gte=stored_window(now).start)
-            | Q(requested=True)
-            | Q(adhoc__isnull=False)
-            | Q(attempts__gt=0)
-        )
-        selection = Selection.of(Task.objects.filter(would_run, state__in=QUEUED, run_at__lte=now, lead=None))
+        due = Task.objects.filter(state__in=QUEUED, run_at__lte=now, lead=None)
+        selection = Selection.of(due.filter(let_by_window(stored_window(now).start)))
         for tasks in selection.batches():
             tasks.update(flag=Flag.RESTORED, waits_for=None)
         log_each(selection, EventKind.HELD, "It may have run since the backup was made.", now=now, by=None)
+        wake_all(now)
         return selection.count

@@ -1,9 +1,10 @@
 """Pauses and resumes routines."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.core.exceptions import ValidationError
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -16,6 +17,7 @@ from checklist.actions.spans import split_at
 from checklist.actions.writing import log, writing
 from checklist.errors import WrongStateError
 from checklist.models import EventKind, Task, Window
+from checklist.models.task import TaskQuerySet
 from checklist.states import State
 from routines.definition import in_zone
 from routines.models import CatchUp, Missed, Routine
@@ -68,7 +70,7 @@ def resume(
         if not routines:
             raise WrongStateError(_("This routine is not paused."))
         plan([routine.pk for routine in routines], now)
-        selection = _missed(routines, now, now)
+        selection = Selection.of(_missed(routines, now))
         if selection.count and missed not in Missed.values and not dry_run:
             text = ngettext(
                 "%(count)s task was missed. Say whether to run or skip it.",
@@ -83,19 +85,19 @@ def resume(
 
 
 def end_pauses(now: datetime) -> None:
-    """The scheduler's part. Tasks due after a pause's end are not its to skip, however late this is."""
+    """The scheduler's part. Tasks due before or after a pause are not its to skip, however late this is."""
     for routine in Routine.objects.filter(paused_until__lte=now):
-        assert routine.paused_until
+        assert routine.paused_at and routine.paused_until
         plan([routine.pk], now)
+        split_at([routine.pk], routine.paused_at)
         split_at([routine.pk], routine.paused_until)
-        before_end = routine.paused_until - timedelta(seconds=1)
-        _resume([routine], _missed([routine], before_end, now), routine.on_resume, None, now)
+        own = Q(scheduled_for__gte=routine.paused_at, scheduled_for__lt=routine.paused_until)
+        _resume([routine], Selection.of(_missed([routine], now).filter(own)), routine.on_resume, None, now)
 
 
-def _missed(routines: list[Routine], end: datetime, now: datetime) -> Selection:
+def _missed(routines: list[Routine], now: datetime) -> TaskQuerySet:
     window_start = Window.current(now).start
-    due = Task.objects.plain().filter(routine__in=routines, scheduled_for__range=(window_start, end))
-    return Selection.of(due)
+    return Task.objects.plain().filter(routine__in=routines, scheduled_for__range=(window_start, now))
 
 
 def _resume(

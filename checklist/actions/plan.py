@@ -15,10 +15,9 @@ from checklist.stored import stored_ahead, stored_behind
 from checklist.times import moment, seconds
 from routines.models import Routine
 from routines.models.routine import new_token
-from routines.timeline import Timeline, timeline_of, timelines, timelines_of
+from routines.timeline import LARGEST_ZONE_SHIFT, Timeline, timeline_of, timelines, timelines_of
 
 ON_TIME_SECONDS = 300
-LARGEST_ZONE_SHIFT = 2 * 3600
 BATCH = 250  # routines planned in one tick
 
 _ROUTINES = "SELECT id, revision, planned_until, last_due_at, next_due_at, problem FROM routines_routine"

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from checklist import sql
 from checklist.states import Flag
+from routines.models import Routine
 from routines.timeline import EARLIEST, LATEST
 
 
@@ -31,3 +32,7 @@ def wake(
                 WHERE id IN ({sql.marks(woken)})""",
             [stamp, stamp, *woken],
         )
+
+
+def wake_all(now: datetime) -> None:
+    wake(list(Routine.objects.unarchived().values_list("pk", flat=True)), now)

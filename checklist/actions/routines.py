@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from checklist import sql
+from checklist.actions.clock import unplan_ahead
 from checklist.actions.close import close
 from checklist.actions.plan import plan, plan_back, replan
 from checklist.actions.selection import Selection, go_ahead
@@ -22,7 +23,8 @@ from checklist.states import State
 from checklist.times import moment, seconds
 from routines.definition import check_name_is_free, differences, draft_version, in_zone
 from routines.models import Routine, RoutineVersion
-from routines.timeline import Timeline
+from routines.pending import around_pending, is_pending
+from routines.timeline import Timeline, timeline_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,21 +105,22 @@ def edit_routine(
     effective_from: datetime | None = None,
     apply_to_open_tasks: bool = False,
     base_version: int | None = None,
-    allow_missing: bool = False,
     now: datetime | None = None,
+    **drafting: Any,
 ) -> Routine:
     """Add a version, unless nothing would change. Gives the routine as it then is."""
     with writing(now) as now:
         # Whatever is due by now belongs to the old version.
         plan([routine.pk], now)
         routine = current(routine)
+        unplan_ahead(routine, now)
         previous = routine.version
         if base_version is not None and base_version != previous.number:
             message = _(
                 "%(author)s has saved version %(number)s meanwhile. Look at it, then make your change again."
             )
             raise WrongStateError(message % {"author": previous.author, "number": previous.number})
-        version = draft_version(changes, previous, now, note=note, allow_missing=allow_missing)
+        version = draft_version(changes, previous, now, note=note, **drafting)
         if effective_from:
             effective_from = in_zone(effective_from, version.zone, "effective_from")
             # A minute's grace is for a client that sends its own "now".
@@ -126,22 +129,26 @@ def edit_routine(
         version.effective_from = max(version.effective_from, routine.planned_until, effective_from or now)
 
         changed = differences(previous, version)
-        if changed or note:
-            _add_version(routine, version, by)
-            labels = ", ".join(str(version._meta.get_field(name).verbose_name) for name in changed)  # type: ignore[union-attr]
-            text = f"Version {version.number}{labels and ' changes '}{labels}. {note}".strip()
-            details = {"version": version.number, "changed": changed}
+        if effective_from and not changed and is_pending(previous, version.effective_from):
+            added = [version]  # the pending edit itself, brought forward
+        else:
+            added = around_pending(version, timeline_of(routine)) if changed or note else []
+        for each in added:
+            _add_version(routine, each, by)
+            labels = ", ".join(str(each._meta.get_field(name).verbose_name) for name in changed)  # type: ignore[union-attr]
+            text = f"Version {each.number}{labels and ' changes '}{labels}. {note}".strip()
+            details = {"version": each.number, "changed": changed}
             log(EventKind.EDITED, text, now=now, by=by, routine=routine, details=details)
+        if added:
             routine.tasks.open().filter(waits_for__isnull=False).update(waits_for=None, flag=None)
             replan(routine, now)
         if apply_to_open_tasks:
-            _apply_to_open_tasks(routine)
+            _apply_to_open_tasks(routine, added[0] if added else previous)
         return routine
 
 
-def _apply_to_open_tasks(routine: Routine) -> None:
+def _apply_to_open_tasks(routine: Routine, version: RoutineVersion) -> None:
     """A version that a person chose for a task stays, unless it has failed. So does that of a chain under way."""
-    version = routine.version
     kept = Q(state=State.WAITING, adhoc__version__isnull=False) | Q(
         state=State.RUNNING, position__isnull=False
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import islice
 
 from django.core.exceptions import ValidationError
@@ -19,8 +19,8 @@ from checklist.models.task import TaskQuerySet, in_states
 from checklist.planning import find_gaps, gaps_ahead, join_gaps
 from checklist.scopes import Scope
 from checklist.states import State
-from checklist.stored import stored_ahead, stored_behind
-from checklist.times import seconds
+from checklist.stored import stored_ahead, stored_before
+from checklist.times import moment, seconds
 from routines.models import Routine
 from routines.timeline import timelines_of
 
@@ -69,29 +69,38 @@ def select(
     now: datetime,
     *,
     only: Q | None = None,
-    backwards: bool = False,
+    backfill: bool = False,
+    archived_too: bool = False,
 ) -> Selection:
-    """The tasks in these scopes and states. One task asked for by itself must be in one of the states."""
+    """The tasks in these scopes and states. One task asked for by itself must be in one of the states.
+
+    `only` filters rows, so it leaves out the tasks that have none, unless they are wanted for a `backfill`.
+    """
     querysets = []
     for scope in scopes:
         if scope.start and scope.end and scope.start > scope.end:
             raise ValidationError({"to": _("The range ends before it starts.")})
-        routines = Routine.objects.unarchived().filter(pk__in=scope.routine_ids)
-        ids = list(routines.values_list("pk", flat=True))
-        if scope.number is not None and not ids:
-            raise WrongStateError(_("This routine is archived."))
+        ids = list(scope.routine_ids)
         plan(ids, now)
-        if State.WAITING in states and scope.start and not scope.number:
-            _store_behind(list(routines.filter(planned_from__gt=scope.start)), scope, backwards)
-        if State.PLANNED in states and scope.end and not scope.number:
-            _store_ahead(list(routines.filter(planned_until__lte=scope.end)), scope)
+        named = list(Routine.objects.filter(pk__in=ids))
+        routines = [routine for routine in named if not routine.archived_at]
+        if len(routines) < len(named) and not archived_too:
+            raise WrongStateError(_("“%s” is archived.") % next(each for each in named if each.archived_at))
+        if not scope.number and (only is None or backfill):
+            if State.WAITING in states and scope.start:
+                _store_behind(routines, scope, now, backwards=backfill)
+            if State.PLANNED in states and scope.end:
+                _store_ahead([each for each in routines if each.planned_until <= scope.end], scope)
+        # Only after the clock was set back can a span be partly due.
+        if ahead := [each.pk for each in routines if seconds(each.planned_until) > seconds(now) + 1]:
+            spans.split_after(ahead, now)
 
         rows = Task.objects.filter(routine__in=ids)
         if scope.start:
             spans.split_at(ids, scope.start)
             rows = rows.filter(scheduled_for__gte=scope.start)
         if scope.end:
-            spans.split_at(ids, scope.end.replace(microsecond=0) + timedelta(seconds=1))
+            spans.split_after(ids, scope.end)
             rows = rows.filter(scheduled_for__lte=scope.end)
         if scope.number is not None:
             rows = rows.filter(number=scope.number)
@@ -105,18 +114,22 @@ def select(
     return selection
 
 
-def _store_behind(routines: list[Routine], scope: Scope, backwards: bool) -> None:
-    """Give rows to the scope's tasks from before the window."""
+def _store_behind(routines: list[Routine], scope: Scope, now: datetime, *, backwards: bool) -> None:
+    """Give rows to the scope's tasks from before the window and, going `backwards`, before the first run."""
     assert scope.start
+    start, stop = seconds(scope.start), seconds(min(scope.end or now, now)) + 1
+    routines = [routine for routine in routines if backwards or routine.planned_from > scope.start]
     timeline_by_id = timelines_of(routines)
-    stored_by_id = stored_behind(timeline_by_id)
     for routine in routines:
-        timeline, stored = timeline_by_id[routine.pk], stored_by_id[routine.pk]
-        end = seconds(
-            min(routine.planned_from, scope.end + timedelta(seconds=1)) if scope.end else routine.planned_from
-        )
-        gaps = join_gaps(find_gaps(timeline, seconds(scope.start), end, stored, backwards=backwards), stored)
-        sql.insert(Task, [spans.as_row(routine.pk, gap) for gap in gaps])
+        timeline, end = timeline_by_id[routine.pk], seconds(routine.planned_from)
+        if backwards:  # the first run may be later than the day that the routine was saved
+            end = max([end, *(segment.end for segment in timeline.prelude)])
+        if (end := min(end, stop)) > start:
+            stored = stored_before(routine.pk, end)
+            gaps = join_gaps(find_gaps(timeline, start, end, stored, backwards=backwards), stored)
+            sql.insert(Task, [spans.as_row(routine.pk, gap) for gap in gaps])
+            if end > seconds(routine.planned_until):
+                Routine.objects.filter(pk=routine.pk).update(planned_until=moment(end))
 
 
 def _store_ahead(routines: list[Routine], scope: Scope) -> None:

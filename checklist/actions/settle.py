@@ -10,9 +10,9 @@ from checklist import sql
 from checklist.actions.queue import wake
 from checklist.actions.selection import Selection
 from checklist.actions.writing import storable
-from checklist.models import AdHoc, Event, EventKind, Task
+from checklist.models import AdHoc, Event, EventKind, Run, Task
 from checklist.models.task import TaskQuerySet
-from checklist.states import State
+from checklist.states import RunState, State
 
 
 def log_each(
@@ -83,8 +83,22 @@ def drop_unused_adhocs(ids: list[int]) -> None:
         )
 
 
-def break_up(selection: Selection) -> None:
-    """End the running together of any of these tasks, so that each is on its own again."""
-    for tasks in selection.batches():
-        leads = {lead or pk for pk, lead in tasks.values_list("pk", "lead")}
-        Task.objects.filter(lead__in=leads).update(lead=None)
+def break_up(selection: Selection, now: datetime) -> None:
+    """End the running together of any of these tasks, so that each is on its own again.
+
+    Where the work of the others may have been done, they are failed too, since they would now start by themselves.
+    """
+    leads = {lead or pk for tasks in selection.batches() for pk, lead in tasks.values_list("pk", "lead")}
+    last_run = Run.objects.filter(task=OuterRef("lead")).order_by("-id").values("state")[:1]
+    chosen = set(selection.rows)
+    for ids in sql.batches(list(leads)):
+        followers = Task.objects.filter(lead__in=ids)
+        in_doubt = followers.alias(outcome=Subquery(last_run)).filter(
+            lead__state=State.FAILED, outcome=RunState.UNKNOWN
+        )
+        for others in sql.batches([pk for pk in in_doubt.values_list("pk", flat=True) if pk not in chosen]):
+            tasks = Task.objects.filter(pk__in=others)
+            message = "It was run together with an earlier task, outcome unknown."
+            tasks.update(state=State.FAILED, message=message)
+            log_each(Selection.of(tasks), EventKind.HELD, message, now=now, by=None)
+        followers.update(lead=None)

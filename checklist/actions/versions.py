@@ -1,6 +1,7 @@
 """Lets a person choose what tasks run with."""
 
 from collections.abc import Mapping
+from copy import copy
 from datetime import datetime
 from typing import Any, Literal
 
@@ -11,6 +12,7 @@ from checklist.actions.selection import Selection
 from checklist.actions.settle import drop_unused_adhocs
 from checklist.actions.writing import storable
 from checklist.models import AdHoc
+from checklist.models.task import TaskQuerySet
 from routines.definition import check_parameters
 from routines.models import Routine, RoutineVersion
 from routines.timeline import timeline_of
@@ -39,29 +41,38 @@ def give_adhoc(
     by: str,
     message: str,
     now: datetime,
+    always: bool = False,
 ) -> None:
-    """Give the selected tasks of each routine one AdHoc, with the chosen version and parameters if any."""
+    """Give the selected tasks the chosen version and parameters. With neither, only `always` gives an AdHoc."""
     if isinstance(choice, int) and len(selection.routine_ids) > 1:
         raise ValidationError(
             {"version": _("For several routines give “latest”, or a number for each routine.")}
         )
     for routine in Routine.objects.filter(pk__in=selection.routine_ids):
         version = chosen_version(routine, choice)
-        adhoc = AdHoc.objects.create(
-            version=version, parameters=parameters, author=by, message=storable(message), created_at=now
-        )
-        changes: dict[str, Any] = {"adhoc": adhoc}
-        if version:
-            changes["version"] = version
-        if parameters is not None:
-            changes["overrides"] = parameters or None
-        for batch in selection.batches():
-            tasks = batch.filter(routine=routine)
-            before = set(tasks.values_list("adhoc", "version"))
-            if version:
-                tasks.exclude(version__module=version.module).update(position=None)
-            tasks.update(**changes)
-            drop_unused_adhocs([adhoc_id for adhoc_id, _version in before if adhoc_id])
-            if parameters:
-                for used in {version or timeline_of(routine).versions[pk] for _adhoc, pk in before}:
-                    check_parameters(used.module, {**used.parameters, **parameters})
+        if version or parameters is not None or always:
+            adhoc = AdHoc(
+                version=version, parameters=parameters, author=by, message=storable(message), created_at=now
+            )
+            _give([tasks.filter(routine=routine) for tasks in selection.batches()], adhoc, routine)
+
+
+def _give(batches: list[TaskQuerySet], asked: AdHoc, routine: Routine) -> None:
+    """Tasks that shared an AdHoc, or had none, share the new one."""
+    changes: dict[str, Any] = {"version": asked.version} if asked.version else {}
+    if asked.parameters is not None:
+        changes["overrides"] = asked.parameters or None
+    given: dict[int | None, AdHoc] = {}
+    for tasks in batches:
+        if asked.version:
+            tasks.exclude(version__module=asked.version.module).update(position=None)
+        for earlier in set(tasks.values_list("adhoc", flat=True)):
+            if earlier not in given:
+                given[earlier] = copy(asked).over(AdHoc.objects.get(pk=earlier) if earlier else None)
+                given[earlier].save()
+            tasks.filter(adhoc=earlier).update(adhoc=given[earlier], **changes)
+        if asked.parameters:
+            for pk in set(tasks.values_list("version", flat=True)):
+                used = timeline_of(routine).versions[pk]
+                check_parameters(used.module, {**used.parameters, **asked.parameters})
+    drop_unused_adhocs([earlier for earlier in given if earlier])

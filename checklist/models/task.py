@@ -29,6 +29,15 @@ class AdHoc(models.Model):
     def __str__(self) -> str:
         return f"AdHoc by {self.author}"
 
+    def over(self, earlier: "AdHoc | None") -> Self:
+        """Keep what an earlier AdHoc of the task asked for, where this one says nothing."""
+        if earlier:
+            self.run_at = self.run_at or earlier.run_at
+            self.parameters = earlier.parameters if self.parameters is None else self.parameters
+            self.version_id = self.version_id or earlier.version_id
+            self.message = self.message or earlier.message
+        return self
+
     def as_record(self) -> dict[str, Any]:
         return {
             "run_at": self.run_at and self.run_at.isoformat().replace("+00:00", "Z"),
@@ -149,6 +158,11 @@ class Task(models.Model):
             ),
             models.Index(
                 fields=["completed_at"], condition=Q(completed_at__isnull=False), name="task_settled"
+            ),
+            models.Index(
+                fields=["routine", "scheduled_for"],
+                condition=Q(completed_at__isnull=False) & (Q(attempts=0) | ~Q(state=State.SUCCEEDED)),
+                name="task_settled_otherwise",  # than by a successful run of its own
             ),
             models.Index(fields=["routine", "last_for"], condition=Q(span__isnull=False), name="task_span"),
             models.Index(fields=["event"], condition=Q(event__isnull=False), name="task_of_event"),

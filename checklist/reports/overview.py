@@ -3,35 +3,60 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from itertools import islice
+from typing import Any
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import Min, OuterRef, Q, QuerySet, Subquery
 
 from checklist.models import Run, Task
-from checklist.models.task import in_states
+from checklist.models.task import TaskQuerySet
 from checklist.reports.tasks import list_tasks, next_tasks
-from checklist.states import State
+from checklist.states import QUEUED
+from checklist.stored import stored_ahead
 from routines.models import Routine
+
+
+def _of_last_run(routines: Collection[Routine], column: str) -> QuerySet[Routine, Any]:
+    latest = Run.objects.filter(routine=OuterRef("pk")).order_by("-id").values(column)[:1]
+    rows = Routine.objects.filter(pk__in=[routine.pk for routine in routines]).order_by()
+    return rows.annotate(found=Subquery(latest))
 
 
 def last_runs(routines: Collection[Routine]) -> dict[int, Run]:
     """By routine id, with their tasks."""
-    latest = Run.objects.filter(routine=OuterRef("pk")).order_by("-id").values("id")[:1]
-    ids = (
-        Routine.objects.filter(pk__in=[routine.pk for routine in routines])
-        .order_by()
-        .values(run=Subquery(latest))
-    )
-    return {run.routine_id: run for run in Run.objects.filter(pk__in=ids).select_related("task")}
+    runs = Run.objects.filter(pk__in=_of_last_run(routines, "id").values("found"))
+    return {run.routine_id: run for run in runs.select_related("task")}
+
+
+def last_starts(routines: Collection[Routine]) -> dict[int, datetime | None]:
+    """Only the times of `last_runs`, which is quicker for many routines."""
+    return dict(_of_last_run(routines, "started_at").values_list("pk", "found"))
+
+
+def _stored_to_come(routines: Collection[Routine], now: datetime) -> TaskQuerySet:
+    will_start = Q(routine__paused_at=None) | Q(requested=True)
+    ids = [routine.pk for routine in routines]
+    return Task.objects.open().filter(will_start, routine__in=ids, state__in=QUEUED, run_at__gt=now)
 
 
 def first_to_come(routines: Collection[Routine], now: datetime) -> dict[int, Task]:
-    """By routine id, the task that will start next, whether it is moved, extra or untouched."""
-    paused = {routine.pk for routine in routines if routine.paused}
+    """By routine id, the task that will start next, whether it is moved, extra, retried or untouched."""
     found = next_tasks([routine for routine in routines if not routine.paused], now)
-    for task in Task.objects.open().filter(in_states([State.PLANNED], now), routine__in=routines):
-        will_start = task.requested or task.routine_id not in paused
-        if will_start and task.run_at <= found.get(task.routine_id, task).run_at:
+    for task in _stored_to_come(routines, now):
+        if task.run_at <= found.get(task.routine_id, task).run_at:
             found[task.routine_id] = task
+    return found
+
+
+def next_starts(routines: Collection[Routine], now: datetime) -> dict[int, datetime]:
+    """Only the times of `first_to_come`, for which few schedules need to be read."""
+    going = [routine for routine in routines if routine.next_due_at and not routine.paused]
+    touched = stored_ahead([routine.pk for routine in going])
+    found = {each.pk: each.next_due_at for each in going if each.next_due_at and each.next_due_at > now}
+    found = {pk: at for pk, at in found.items() if not touched[pk]}
+    rest = next_tasks([routine for routine in going if routine.pk not in found], now)
+    found |= {pk: task.run_at for pk, task in rest.items()}
+    for pk, at in _stored_to_come(routines, now).values_list("routine").annotate(Min("run_at")):
+        found[pk] = min(at, found.get(pk, at))
     return found
 
 

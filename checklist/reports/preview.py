@@ -11,6 +11,7 @@ from checklist.models import Window
 from checklist.times import moment, seconds
 from routines.definition import draft_timing, in_zone
 from routines.models import Routine
+from routines.pending import around_pending
 from routines.timeline import LATEST, Timeline, timeline_of
 
 
@@ -44,7 +45,7 @@ def preview(
     version = draft_timing(fields, previous, now)
     if previous and effective_from:
         version.effective_from = max(version.effective_from, effective_from)
-    timeline = Timeline([*earlier, version])
+    timeline = Timeline([*earlier, *around_pending(version, timeline_of(editing))] if editing else [version])
     coming = (instant for _, part in timeline.ranges(seconds(now) + 1, LATEST) for instant in part)
     return Preview(
         description=version.description,

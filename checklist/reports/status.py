@@ -7,6 +7,7 @@ from django.db.models import Max, Q
 
 from checklist.models import Lease, Scheduler, Task, Window
 from checklist.reports.tasks import next_tasks
+from checklist.startable import let_by_window
 from checklist.states import QUEUED
 from checklist.stored import stored_ahead
 from checklist.times import seconds
@@ -42,7 +43,7 @@ def standbys(now: datetime) -> list[Scheduler]:
 def count_waiting(now: datetime) -> int:
     """Tasks that are due and that a scheduler would deal with."""
     start = Window.current(now).start
-    by_itself = Q(routine__paused_at=None) & (Q(scheduled_for__gte=start) | Q(adhoc__isnull=False))
+    by_itself = Q(routine__paused_at=None) & let_by_window(start)
     stored = Task.objects.filter(by_itself | Q(requested=True), state__in=QUEUED, run_at__lte=now, flag=None)
     unplanned = Routine.objects.filter(paused_at=None, archived_at=None, next_due_at__lte=now).order_by()
     due = list(unplanned.values_list("pk", "revision", "planned_until"))

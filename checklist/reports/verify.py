@@ -1,11 +1,14 @@
 """Checks the books against their rules."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from checklist import sql
+from checklist.models import Event, EventKind, Window
+from checklist.startable import STARTABLE
 from checklist.times import Times, moment, seconds
 from routines.models import Routine
-from routines.timeline import timeline_of
+from routines.timeline import LARGEST_ZONE_SHIFT, Timeline, timeline_of
 
 # Each query finds tasks that break a rule. One statement sees one moment, so they can run beside a scheduler.
 _RULES = {
@@ -20,6 +23,13 @@ _RULES = {
         SELECT count(*) FROM checklist_run r WHERE r.task_id = t.id AND r.state = 'succeeded' AND r.step IS NULL)""",
     "is open, although its last run succeeded": """t.completed_at IS NULL AND t.invalidations = 0 AND EXISTS (
         SELECT 1 FROM checklist_run r WHERE r.task_id = t.id AND r.state = 'succeeded' AND r.step IS NULL)""",
+    "is open, although an event has settled it": "t.completed_at IS NULL AND t.event_id IS NOT NULL",
+    "waits, but nothing will start it": f"""t.id IN (
+        SELECT q.id FROM routines_routine r CROSS JOIN checklist_window w CROSS JOIN checklist_task q
+        WHERE q.routine_id = r.id AND {STARTABLE} AND r.wake_at IS NULL
+          AND NOT (SELECT strict_order FROM routines_routineversion WHERE id = r.latest_id)
+          AND r.id NOT IN (SELECT routine_id FROM checklist_run WHERE busy
+                           UNION SELECT routine_id FROM checklist_task WHERE next_step_at IS NOT NULL))""",
     "is run together with a task that is settled": """t.lead_id IS NOT NULL AND EXISTS (
         SELECT 1 FROM checklist_task l WHERE l.id = t.lead_id AND l.completed_at IS NOT NULL)""",
     "holds a lock or pool, but is not running": """t.id IN (SELECT task_id FROM checklist_hold)
@@ -31,9 +41,11 @@ _RULES = {
 
 def verify() -> Iterator[str]:
     """What is wrong, a line each. Nothing when the books are whole."""
-    routines = Routine.objects.in_bulk()
-    for routine in routines.values():
-        yield from (f"{routine}: {problem}" for problem in _verify_routine(routine))
+    window = Window.objects.first()  # before the routines, whose books reach back as soon as it does
+    for routine in Routine.objects.all():
+        timeline = timeline_of(routine)
+        problems = [*_verify_planning(routine, timeline, window), *_verify_rows(routine, timeline)]
+        yield from (f"{routine}: {problem}" for problem in problems)
     for complaint, condition in _RULES.items():
         for row in sql.select(
             f"""SELECT r.name, t.scheduled_for FROM checklist_task t JOIN routines_routine r ON r.id = t.routine_id
@@ -50,11 +62,32 @@ def _when(instant: float) -> str:
     return f"{moment(instant):%Y-%m-%d %H:%M:%S} UTC"
 
 
-def _verify_routine(routine: Routine) -> Iterator[str]:
-    timeline = timeline_of(routine)
+def _verify_planning(routine: Routine, timeline: Timeline, window: Window | None) -> Iterator[str]:
+    """That the tasks which have no rows will get them."""
     numbers = [version.number for version in timeline.versions.values()]
     if numbers != list(range(1, len(numbers) + 1)) or routine.latest_id not in timeline.versions:
         yield "its chain of versions is broken."
+    # With a later version than it was read with, it has been edited meanwhile.
+    if routine.archived_at or routine.problem or routine.latest_id != timeline.latest.pk:
+        return
+    first = timeline.after(seconds(window.start) - 1) if window else None
+    if first is not None and first < seconds(routine.planned_from):
+        yield f"the task of {_when(first)} is in the window, but its books begin later."
+    coming = timeline.after(seconds(routine.planned_until) - 1)
+    if coming is None:
+        return
+    # An upgrade can bring other zone rules and public holidays, which the scheduler takes up when it starts.
+    may_differ = float("inf") if _has_calendar(timeline) else LARGEST_ZONE_SHIFT
+    if routine.next_due_at is None or seconds(routine.next_due_at) - coming > may_differ:
+        yield f"the scheduler will not notice its task of {_when(coming)}."
+
+
+def _has_calendar(timeline: Timeline) -> bool:
+    return any(version.calendar_id for version in timeline.versions.values())
+
+
+def _verify_rows(routine: Routine, timeline: Timeline) -> Iterator[str]:
+    """That each time which fell due has one row, and that their periods join."""
     start, end = seconds(routine.planned_from), seconds(routine.planned_until)
     if timeline.segments:
         start = max(start, timeline.segments[0].start)  # any task before that is a backfill
@@ -63,12 +96,15 @@ def _verify_routine(routine: Routine) -> Iterator[str]:
            WHERE routine_id = %s AND number = 0 ORDER BY scheduled_for""",
         [routine.pk],
     )
+    # A task that ran early keeps its period when the schedule then changes, and so may overlap its neighbour.
+    may_overlap = len(timeline.versions) > 1 or _has_calendar(timeline)
     stored = Times()
     before = last_scheduled = None
     for row in rows:
-        times = Times.loads(row.span) if row.span else Times.of(int(row.scheduled_for))
-        if (times.first, times.last, len(times)) != (row.scheduled_for, row.last_for, row.count):
+        times = _times_of(row)
+        if times is None:
             yield f"the span from {_when(row.scheduled_for)} does not add up."
+            return
         if before and row.scheduled_for <= before.last_for:
             yield f"the task of {_when(row.scheduled_for)} is in the books twice."
         before = row
@@ -79,20 +115,35 @@ def _verify_routine(routine: Routine) -> Iterator[str]:
             stored.add(part)
         if row.off_schedule:
             continue
-        if last_scheduled is not None and (row.previous_for is None or row.previous_for > last_scheduled):
-            yield f"the periods have a gap between {_when(last_scheduled)} and the task of {_when(row.scheduled_for)}."
+        if last_scheduled is not None and row.previous_for != last_scheduled:
+            between = f"{_when(last_scheduled)} and the task of {_when(row.scheduled_for)}"
+            if row.previous_for is None or row.previous_for > last_scheduled:
+                yield f"the periods have a gap between {between}."
+            elif not may_overlap:
+                yield f"the periods overlap between {between}."
         last_scheduled = row.last_for
 
-    if routine.last_due_at and (last_scheduled or 0) < seconds(routine.last_due_at):
+    if routine.last_due_at and max(last_scheduled or 0, start - 1) < seconds(routine.last_due_at):
         yield f"the task of {_when(seconds(routine.last_due_at))} is missing."
-    # A calendar may have changed since its tasks fell due, so there the unbroken periods are the only proof.
-    if not any(version.calendar_id for version in timeline.versions.values()) and not timeline.problem_from(
-        start
-    ):
-        expected = Times(part for _, part in timeline.ranges(start, end))
-        if len(expected) != len(stored):
-            first = next(
-                (min(pair) for pair in zip(expected, stored, strict=False) if pair[0] != pair[1]), None
-            )
-            where = f", the first at {_when(first)}" if first else ""
-            yield f"{len(expected):,} tasks were due, but the books hold {len(stored):,}{where}."
+    # A calendar may have changed since its tasks fell due, so there the periods and the Event Log are the only proof.
+    if _has_calendar(timeline) or timeline.problem_from(start):
+        if rows and (previous := rows[0].previous_for):
+            ran = Event.objects.filter(scheduled_for=moment(previous), routine=routine, number=0)
+            if ran.filter(kind=EventKind.STARTED).exists():
+                yield f"the task of {_when(previous)} is missing."
+        return
+    expected = Times(part for _, part in timeline.ranges(start, end))
+    if len(expected) != len(stored):
+        first = next((min(pair) for pair in zip(expected, stored, strict=False) if pair[0] != pair[1]), None)
+        where = f", the first at {_when(first)}" if first else ""
+        yield f"{len(expected):,} tasks were due, but the books hold {len(stored):,}{where}."
+
+
+def _times_of(row: Any) -> Times | None:
+    """None unless they agree with the row's other columns."""
+    try:
+        times = Times.loads(row.span) if row.span else Times.of(int(row.scheduled_for))
+        agree = (times.first, times.last, len(times)) == (row.scheduled_for, row.last_for, row.count)
+    except (ValueError, TypeError, IndexError):
+        return None
+    return times if agree else None

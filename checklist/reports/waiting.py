@@ -8,11 +8,12 @@ from django.db.models import Min, Q
 from django.utils.translation import gettext as _
 
 from checklist import sql
-from checklist.limits import Limits, Need, needs_of
+from checklist.limits import Demand, Limits, demands_of
 from checklist.models import Hold, Task, Window
 from checklist.reports.status import SchedulerStatus, scheduler_status
+from checklist.startable import STARTABLE
 from checklist.states import QUEUED, Flag, State
-from checklist.steps import Position, needs_at
+from checklist.steps import Position, demands_at
 from routines.chains import BrokenChainError, MissingChainError
 from routines.models import Routine
 from routines.timeline import timeline_of
@@ -70,9 +71,9 @@ class Waiting:
     def _limit_of(self, routine: Routine) -> str | None:
         latest = timeline_of(routine).latest
         if routine.blocked_by:
-            return self._describe(Need.from_key(routine.blocked_by))
-        need = self.limits.lacking(needs_of(latest.locks, latest.pool))
-        return self._describe(need) if need else None
+            return self._describe(Demand.from_key(routine.blocked_by))
+        demand = self.limits.lacking(demands_of(latest.locks, latest.pool))
+        return self._describe(demand) if demand else None
 
     def _next_step(self, task: Task) -> str:
         position = Position(**task.position or {})
@@ -80,21 +81,21 @@ class Waiting:
             return _("The delay before step %s.") % position.label
         try:
             step = self.limits.chains.step(*position.path[-1])
-            needs = needs_at(position, step, timeline_of(task.routine).latest, self.limits.chains)
+            demands = demands_at(position, step, timeline_of(task.routine).latest, self.limits.chains)
         except (BrokenChainError, MissingChainError) as error:
             return str(error)
-        need = self.limits.lacking(needs, task.pk)
-        return self._describe(need) if need else _("A free worker.")
+        demand = self.limits.lacking(demands, task.pk)
+        return self._describe(demand) if demand else _("A free worker.")
 
-    def _describe(self, need: Need) -> str:
-        kind = {"lock": _("lock"), "pool": _("pool"), "chain": _("chain")}[need.kind]
-        words = {"kind": kind, "name": need.name}
-        if self.limits.size(need) is None:
+    def _describe(self, demand: Demand) -> str:
+        kind = {"lock": _("lock"), "pool": _("pool"), "chain": _("chain")}[demand.kind]
+        words = {"kind": kind, "name": demand.name}
+        if self.limits.size(demand) is None:
             return _("The %(kind)s “%(name)s”, which does not exist.") % words
-        if why := self.limits.why_shut(need):
+        if why := self.limits.why_shut(demand):
             return _("The %(kind)s “%(name)s”, which %(why)s.") % {**words, "why": why}
         if holders := sorted(
-            {self._holders[pk] for pk in self.limits.holders[need.hold] if pk in self._holders}
+            {self._holders[pk] for pk in self.limits.holders[demand.hold] if pk in self._holders}
         ):
             return _("The %(kind)s “%(name)s”, in use by %(holders)s.") % {
                 **words,
@@ -132,12 +133,10 @@ class Waiting:
         # One look at the head of each queue, however long: this runs for every task that is handed off.
         ids = list(self.routine_ids or ())
         rows = sql.select(
-            f"""SELECT r.id, (SELECT t.run_at FROM checklist_task t
-                              WHERE t.routine_id = r.id AND t.state IN ('{State.WAITING}', '{State.RETRYING}')
-                                AND t.flag IS NULL AND t.lead_id IS NULL AND t.waits_for_id IS NULL
-                                AND (t.requested OR t.scheduled_for >= (SELECT start FROM checklist_window))
-                              ORDER BY t.run_at LIMIT 1) AS run_at
-                FROM routines_routine r {f"WHERE r.id IN ({sql.marks(ids)})" if ids else ""}""",
+            f"""SELECT r.id, (SELECT q.run_at FROM checklist_task q WHERE q.routine_id = r.id AND {STARTABLE}
+                              ORDER BY q.run_at LIMIT 1) AS run_at
+                FROM routines_routine r CROSS JOIN checklist_window w
+                {f"WHERE r.id IN ({sql.marks(ids)})" if ids else ""}""",
             ids,
         )
         return {row.id: datetime.fromtimestamp(row.run_at, UTC) for row in rows if row.run_at is not None}
@@ -148,7 +147,7 @@ class Waiting:
             Q(state__in=[State.FAILED, State.RETRYING]) | Q(flag__isnull=False) | Q(waits_for__isnull=False)
         )
         rows = Task.objects.filter(
-            stuck | Q(run_at__gt=self.now),
+            stuck | Q(run_at__gt=self.now) | Q(routine__paused_at__isnull=False, requested=False),
             Q(scheduled_for__gte=self._window_start) | Q(requested=True),
             state__in=[*QUEUED, State.FAILED],
             number=0,

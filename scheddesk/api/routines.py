@@ -15,7 +15,7 @@ from rest_framework.viewsets import GenericViewSet
 
 from checklist.actions import pause, routines
 from checklist.actions.adhocs import run_now
-from checklist.reports.routine_times import last_runs, next_runs
+from checklist.reports.overview import last_starts, next_starts
 from routines.definition import FIELDS
 from routines.models import Missed, Routine
 from routines.models.routine import RoutineQuerySet
@@ -132,7 +132,7 @@ class ResumedSerializer(CountSerializer, RoutineSerializer):
 
 
 def show_routines(found: Sequence[Routine]) -> Any:
-    coming, last = next_runs(found, timezone.now()), last_runs(found)
+    coming, last = next_starts(found, timezone.now()), last_starts(found)
     versions: list[Any] = [routine.version for routine in found]
     for routine, version in zip(found, versions, strict=True):
         version.routine = routine
@@ -204,6 +204,12 @@ class RoutineViews(GenericViewSet):
         """The chain of versions, oldest first."""
         page = self.paginate_queryset(self.get_object().versions.select_related("calendar"))
         return self.get_paginated_response(VersionSerializer(page, many=True).data)
+
+    @extend_schema(responses=VersionSerializer)
+    @action(["GET"], detail=True, url_path="versions/<int:number>")
+    def version(self, request: Request, pk: int, number: int) -> Response:
+        """One version, by its number."""
+        return Response(VersionSerializer(self.get_object().versions.get(number=number)).data)
 
     @extend_schema(
         request=RunNowSerializer,

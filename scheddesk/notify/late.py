@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import F
 from django.utils.translation import gettext as _
 
-from checklist.actions.lease import CLOCK_TOLERANCE
+from checklist.actions.clock import CLOCK_TOLERANCE
 from checklist.actions.plan import plan
 from checklist.actions.writing import writing
 from checklist.models import Task, Window

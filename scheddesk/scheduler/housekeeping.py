@@ -18,9 +18,8 @@ HOUR = 3600
 
 @dataclass(frozen=True, kw_only=True)
 class Chore:
-    function: (
-        str  # its dotted path, imported when first run so that the scheduler starts quickly; it takes `now`
-    )
+    # Its dotted path, imported when first run so that the scheduler starts quickly. It takes `now`.
+    function: str
     every: float  # seconds
     first_after: float
     with_once: bool = True  # also done at the end of `runscheduler --once`
@@ -37,6 +36,7 @@ class Chore:
 CHORES = [
     Chore(function="checklist.actions.plan.refresh_next_due", every=24 * HOUR, first_after=1),
     Chore(function="scheddesk.notify.rounds.prune_all", every=HOUR, first_after=5),
+    Chore(function="checklist.actions.subtotals.count_subtotals", every=HOUR / 12, first_after=20),
     Chore(function="scheddesk.scheduler.trials.clear_trials", every=HOUR / 6, first_after=10),
     Chore(function="scheddesk.notify.rounds.keep_up", every=1, first_after=1, with_once=False),
     Chore(function="scheddesk.notify.rounds.watch_clock", every=5, first_after=2, with_once=False),
@@ -55,9 +55,9 @@ class Housekeeping:
         """APScheduler stalls when the clock goes back, so a jump asks for a `restart`."""
         if wanted != self._wanted or restart:
             self._wanted = wanted
-            threading.Thread(target=self._apply, args=[restart], name="housekeeping", daemon=True).start()
+            threading.Thread(target=self._apply, name="housekeeping", daemon=True).start()
 
-    def _apply(self, jumped: bool) -> None:
+    def _apply(self) -> None:
         # Imported here, on a thread, to keep it out of the time to the first task.
         from apscheduler.schedulers.background import BackgroundScheduler
 
@@ -68,13 +68,11 @@ class Housekeeping:
             if self._wanted:
                 self._scheduler = BackgroundScheduler(timezone=UTC)
                 for chore in CHORES:
-                    # A clock that is years ahead would have everything pruned, so leave time to put it right.
-                    wait = min(chore.every, HOUR) if jumped else chore.first_after
                     self._scheduler.add_job(
                         chore.__call__,
                         "interval",
                         seconds=chore.every,
-                        next_run_time=timezone.now() + timedelta(seconds=wait),
+                        next_run_time=timezone.now() + timedelta(seconds=chore.first_after),
                         misfire_grace_time=None,
                         coalesce=True,
                     )

@@ -8,7 +8,8 @@ from datetime import datetime
 import psutil
 from django.conf import settings
 
-from checklist.actions.lease import beat, clock_jumped
+from checklist.actions.clock import clock_jumped
+from checklist.actions.lease import beat
 from checklist.actions.writing import writing
 from checklist.models import Scheduler
 from checklist.models.lease import BEAT_SECONDS

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from checklist.actions.close import cancel
 from checklist.actions.pause import pause
 from checklist.actions.reopen import invalidate, retry
+from checklist.actions.routines import edit_routine
 from checklist.models import Hold, Run
 from checklist.reports.waiting import Waiting
 from routines.models import Chain, Lock
@@ -236,3 +237,46 @@ def test_a_failure_loop_ends(office, monkeypatch):
 def test_a_broken_chain_is_refused_by_cause(db, bad, named):
     with pytest.raises(ValidationError, match=named):
         Chain(name="close", steps=bad).full_clean()
+
+
+def test_a_backlog_starts_at_the_first_step_of_the_chain_as_it_is_then(office):
+    chain("close", step("post"))
+    running(office)
+    office.set_clock("03-02 12:00")
+    office.tick()
+
+    Chain.objects.update(steps=[step("check"), step("post")])
+    office.work()
+
+    assert steps(office.started) == ["post", "check", "post"]
+
+
+def test_a_failed_task_that_is_given_another_chain_runs_that_one(office):
+    chain("close", step("a"), step("b"))
+    chain("other", step("c"))
+    close = running(office, max_attempts=1)
+    office.work_until("03-01 07:00", failing("b"))
+
+    edit_routine(close, {"parameters": {"chain": "other"}}, by="otto", apply_to_open_tasks=True)
+    retry(span(close), by="otto")
+
+    assert steps(office.work()) == ["c"]
+
+
+def test_a_steps_late_success_waits_for_the_task_that_has_taken_its_place(office):
+    chain("close", step("a"), step("b"))
+    running(office)
+    office.set_clock("03-02 12:00")
+    [lost] = office.tick()
+    [second] = office.finish(lost, UNKNOWN)
+
+    assert office.finish(lost) == []
+
+    office.work()
+    assert sorted((run.scheduled_for.day, *steps([run])) for run in office.started) == [
+        (1, "a"),
+        (1, "b"),
+        (2, "a"),
+        (2, "b"),
+    ]
+    assert second.scheduled_for.day == 2

@@ -4,8 +4,8 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from checklist.actions.adhocs import reschedule, run_now
+from checklist.actions.clock import clock_jumped
 from checklist.actions.close import cancel, mark_done
-from checklist.actions.lease import clock_jumped
 from checklist.actions.prune import prune
 from checklist.actions.reopen import invalidate, release
 from checklist.actions.routines import edit_routine

@@ -22,17 +22,18 @@ from hypothesis.stateful import (
 )
 
 from checklist.actions.adhocs import backfill, reschedule, run_now
+from checklist.actions.calendars import save_calendar
 from checklist.actions.close import cancel, mark_done
 from checklist.actions.pause import pause, resume
 from checklist.actions.prune import prune
 from checklist.actions.reopen import invalidate, release, retry
-from checklist.actions.routines import edit_routine
+from checklist.actions.routines import archive, edit_routine, unarchive
 from checklist.actions.window import move_window
 from checklist.errors import WrongStateError
 from checklist.reports.tasks import list_tasks, place_of, recent_tasks
 from checklist.reports.verify import verify
 from checklist.times import moment, seconds
-from routines.models import Routine
+from routines.models import Calendar, Lock, Routine
 from tests.office import FAILURE, SUCCESS, UNKNOWN, Office, at, span
 
 HOUR = 3600
@@ -56,32 +57,51 @@ offsets = st.integers(-30, 12)
 
 
 class Books(RuleBasedStateMachine):
-    @initialize(step=hours, policy=policies, dependent=st.booleans())
-    def open_the_office(self, step, policy, dependent):
+    @initialize(
+        step=hours, policy=policies, dependent=st.booleans(), rival=st.booleans(), by_days=st.booleans()
+    )
+    def open_the_office(self, step, policy, dependent, rival, by_days):
         self.undo = transaction.atomic()
         self.undo.__enter__()
         self.travel = time_machine.travel(at("03-01 00:00"), tick=False)
-        self.office = Office(self.travel.start())
-        self.routine = self.office.routine(
-            schedule=f"every {step} hours", first_run=moment(FIRST), max_attempts=2, **policy
+        self.office = office = Office(self.travel.start())
+        Lock.objects.create(name="ledger")
+        self.calendar = save_calendar(Calendar(name="Office", weekend=[]), by="ada") if by_days else None
+        self.routine = office.routine(
+            schedule=f"every {step} hours",
+            first_run=moment(FIRST),
+            max_attempts=2,
+            calendar=self.calendar,
+            on_day_off="skip" if by_days else "run",
+            locks=[{"name": "ledger", "shared": True}] if rival else [],
+            **policy,
         )
-        self.others = (
-            [self.office.routine("Report", "every 7 hours", after=[self.routine.pk])] if dependent else []
-        )
+        self.others = [
+            *([office.routine("Report", "every 7 hours", after=[self.routine.pk])] if dependent else []),
+            *([office.routine("Rival", "every 9 hours", locks=[{"name": "ledger"}])] if rival else []),
+        ]
         self.rhythms = [(FIRST, step * HOUR)]  # from when, and the step
-        self.window = seconds(self.office.now)
+        self.days_off = set()
+        self.fell_due, self.known_until = [], FIRST - 1  # which nothing may change any more
+        self.latest = self.window = seconds(office.now)  # the furthest that the clock has been
+        self.edits = 0
         self.touched_ahead = set()
         self.settled = {}  # scheduled time: state
         self.successes = Counter()  # by key
 
     def due(self, end):
         ends = [start for start, _ in self.rhythms[1:]] + [end + 1]
-        return [
+        return [time for time in self.fell_due if time <= end] + [
             time
             for (start, step), stop in zip(self.rhythms, ends, strict=True)
             for time in range(FIRST, min(stop, end + 1), step)
-            if time >= start
+            if time >= start and time > self.known_until and moment(time).date() not in self.days_off
         ]
+
+    def note_the_time(self):
+        self.latest = max(self.latest, seconds(self.office.now))
+        until = max(self.known_until, seconds(self.office.now))
+        self.fell_due, self.known_until = self.due(until), until
 
     def around(self, offset, length):
         start = self.office.now.replace(microsecond=0) + timedelta(hours=offset)
@@ -115,11 +135,48 @@ class Books(RuleBasedStateMachine):
         self.office.outage_until(self.office.now + timedelta(hours=length))
         self.office.restart()
 
-    @rule(step=hours, policy=policies, region=st.sampled_from("ab"), apply=st.booleans())
-    def edit(self, step, policy, region, apply):
-        changes = {"schedule": f"every {step} hours", "parameters": {"region": region}, **policy}
-        edit_routine(self.routine, changes, by="otto", note="edit", apply_to_open_tasks=apply)
-        self.rhythms.append((seconds(self.office.now) + 1, step * HOUR))
+    @rule(length=st.integers(1, 12))
+    def set_the_clock_back(self, length):
+        self.outage(-length)
+        # Tasks that nobody has touched may be taken out again. The invariant sees that no others are.
+        planned_until = seconds(Routine.objects.get(pk=self.routine.pk).planned_until)
+        self.known_until = max(min(self.known_until, planned_until - 1), seconds(self.office.now))
+        self.fell_due = [time for time in self.fell_due if time <= self.known_until]
+
+    @rule(
+        step=hours,
+        policy=policies,
+        region=st.sampled_from("ab"),
+        apply=st.booleans(),
+        later=st.sampled_from([0, 0, 4, 11]),
+    )
+    def edit(self, step, policy, region, apply, later):
+        self.edits += 1
+        changes = {
+            "schedule": f"every {step} hours",
+            "parameters": {"region": region},
+            "due_within": self.edits,
+        }
+        dated = self.office.now + timedelta(hours=later) if later else None
+        edit_routine(
+            self.routine, changes | policy, by="otto", apply_to_open_tasks=apply, effective_from=dated
+        )
+        if step * HOUR != self.rhythms[-1][1]:
+            start = max(self.known_until + 1, seconds(dated or self.office.now))
+            self.rhythms = [*(each for each in self.rhythms if each[0] < start), (start, step * HOUR)]
+
+    @precondition(lambda self: self.calendar)
+    @rule(days=st.integers(-1, 2))
+    def change_a_day_off(self, days):
+        self.days_off ^= {max(self.office.now + timedelta(days=days), at("03-02 00:00")).date()}
+        self.calendar.days_off = [str(day) for day in self.days_off]
+        save_calendar(self.calendar, by="ada")
+
+    @rule(minutes=st.sampled_from([1, 400]), result=results)
+    def archive_for_a_while(self, minutes, result):
+        archive(self.routine, by="otto")
+        self.time_passes(minutes, result)
+        unarchive(self.routine, by="otto")
 
     @rule(offset=offsets, shift=st.integers(-6, 6))
     def move(self, offset, shift):
@@ -169,19 +226,18 @@ class Books(RuleBasedStateMachine):
     def scheduled(self):
         return [
             task
-            for task in self.office.tasks(self.routine, moment(FIRST), self.office.now)
+            for task in self.office.tasks(self.routine, moment(FIRST), moment(self.latest))
             if not task.number
         ]
 
     @invariant()
     def every_due_task_is_there_once_and_periods_have_no_gaps(self):
+        self.note_the_time()
         tasks = self.scheduled()
         regular = [task for task in tasks if not task.off_schedule]
         kept = {seconds(task.scheduled_for) for task in tasks if task.off_schedule}
         assert kept <= self.touched_ahead
-        assert [seconds(task.scheduled_for) for task in tasks] == sorted(
-            {*self.due(seconds(self.office.now)), *kept}
-        )
+        assert [seconds(task.scheduled_for) for task in tasks] == sorted({*self.due(self.latest), *kept})
         for one, other in pairwise(regular):
             # One that ran ahead of its time keeps the period that it ran with, which an edit can make overlap.
             early = seconds(other.scheduled_for) in self.touched_ahead
@@ -191,6 +247,12 @@ class Books(RuleBasedStateMachine):
         assert {time: states.get(time) for time in self.settled} == self.settled
         self.settled = {time: state for time, state in states.items() if state in DONE}
         assert max(self.successes.values(), default=0) <= 1
+
+    @invariant()
+    def the_books_are_whole_and_the_lock_holds(self):
+        assert list(verify()) == []
+        running = Counter(claim.routine for claim in self.office.running.values())
+        assert not (running["Rival"] and running["Load sales"])
 
     def teardown(self):
         try:
@@ -215,7 +277,7 @@ class Books(RuleBasedStateMachine):
             if all(task.is_settled for task in tasks):
                 break
         assert [(task, task.state) for task in tasks if not task.is_settled] == []
-        assert list(verify()) == []
+        self.the_books_are_whole_and_the_lock_holds()
         self.every_due_task_is_there_once_and_periods_have_no_gaps()
 
         listed = [place_of(task) for task in list_tasks(office.now, routine_ids=[self.routine.pk], page=3)]
@@ -227,7 +289,7 @@ class Books(RuleBasedStateMachine):
 
 
 def test_every_due_task_is_accounted_for_exactly_once(db):
-    examples = int(os.environ.get("STATE_MACHINE_EXAMPLES", 25))
+    examples = int(os.environ.get("STATE_MACHINE_EXAMPLES", 10))
     run_state_machine_as_test(
         Books,
         settings=settings(

@@ -19,7 +19,6 @@ from rest_framework.response import Response
 
 from checklist.models import EventKind, Window
 from checklist.reports.question import LABELS, SO_FAR, Question
-from checklist.reports.tally import tally
 from checklist.states import State
 from checklist.times import moment
 from routines.definition import zone_named
@@ -108,11 +107,6 @@ class ReportView(GenericAPIView):
         if isinstance(request.accepted_renderer, Csv):
             return files.csv_download(name, report, question, zone)
         if isinstance(request.accepted_renderer, Xlsx):
-            if (
-                self.slug == "tasks"
-                and tally(question, by_routine=False)[0, 0].total > files.MOST_IN_A_WORKBOOK
-            ):
-                raise serializers.ValidationError({"format": [files.TOO_MANY]})
             return files.xlsx_download(name, [report], question, zone)
         pages = Pages()
         lines = pages.take(

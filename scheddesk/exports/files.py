@@ -1,34 +1,27 @@
 """Reports as CSV and xlsx downloads, in constant memory. Times are those of one zone, which the heading names."""
 
 import math
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
 from itertools import islice
 from operator import attrgetter
-from pathlib import Path
 from typing import Any
 
-from django.conf import settings
-from django.http import FileResponse, StreamingHttpResponse
+from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from checklist.models import EventKind
 from checklist.reports.question import LABELS, Question
 from routines.timeline import LATEST
 from scheddesk.exports.catalogue import Column, Kind, Report
 from scheddesk.modules import sheets
+from scheddesk.modules.workbook import Table, workbook_chunks
 
 CSV = "text/csv; charset=utf-8"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 REMEMBERED = 4096  # values in a column, since names and scheduled times repeat
-MOST_IN_A_WORKBOOK = 3_000_000  # tasks. A workbook is written whole before any of it is sent.
-TOO_MANY = gettext_lazy("A workbook can hold up to 3,000,000 tasks. Choose fewer days, or CSV.")
-
-Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
 
 
 def percent(share: float) -> float:
@@ -47,12 +40,7 @@ def csv_download(name: str, report: Report, question: Question, zone: tzinfo) ->
         Kind.TEXT: lru_cache(REMEMBERED)(sheets.for_csv),
         Kind.INSTANT: lru_cache(REMEMBERED)(lambda at: at and str(_wall_clock(at, zone))),
     }
-    disposition = content_disposition_header(True, f"{name}.csv") or ""
-    return StreamingHttpResponse(
-        sheets.csv_chunks(*_table(report, question, zone, cells)),
-        content_type=CSV,
-        headers={"Content-Disposition": disposition, "X-Accel-Buffering": "no"},
-    )
+    return _download(f"{name}.csv", CSV, sheets.csv_chunks(*_table(report, question, zone, cells)))
 
 
 def xlsx_download(
@@ -61,15 +49,15 @@ def xlsx_download(
     question: Question,
     zone: tzinfo,
     cover: Mapping[str, Table] | None = None,
-) -> FileResponse:
+) -> StreamingHttpResponse:
     """A sheet for each report, after those in `cover`."""
     tables = {str(report.title): _table(report, question, zone, _cells(zone)) for report in reports}
-    # In the data folder, since the system's temporary one may be memory.
-    file = tempfile.TemporaryFile(dir=settings.HOME)  # noqa: SIM115 (the response closes it)
-    with tempfile.TemporaryDirectory(dir=settings.HOME) as scratch:
-        sheets.write_workbook(file, Path(scratch), {**(cover or {}), **tables})
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=f"{name}.xlsx", content_type=XLSX)
+    return _download(f"{name}.xlsx", XLSX, workbook_chunks({**(cover or {}), **tables}))
+
+
+def _download(name: str, content_type: str, chunks: Iterator[bytes]) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name) or "", "X-Accel-Buffering": "no"}
+    return StreamingHttpResponse(chunks, content_type=content_type, headers=headers)
 
 
 def _wall_clock(instant: float, zone: tzinfo) -> datetime:

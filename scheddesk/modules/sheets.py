@@ -6,17 +6,17 @@ import io
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
-from itertools import chain, count, islice
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from routines.dispatch import SetupError
 from routines.dispatch.placeholders import as_text
+from scheddesk.modules.workbook import workbook_chunks
 
-ROWS_IN_A_SHEET = 1_048_576
 ROWS_IN_A_CHUNK = 500
 LONGEST_CELL = 32_767
 EXACT_DIGITS = 15  # Excel rounds any more away
@@ -44,63 +44,26 @@ def csv_chunks(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
 
 
 def write_xlsx(path: Path, columns: Sequence[str], rows: Rows) -> None:
-    write_workbook(path, path.parent, {"Sheet": (columns, rows)})
-
-
-def write_workbook(
-    file: Path | IO[bytes], scratch: Path, tables: Mapping[str, tuple[Sequence[str], Rows]]
-) -> None:
-    """Each table on a sheet of its name, and on further ones if it has more rows than a sheet holds."""
-    from xlsxwriter import Workbook  # kept off the start-up path
-
-    options = {"constant_memory": True, "tmpdir": scratch, "remove_timezone": True, "use_zip64": True}
-    with Workbook(file, options) as book:
-        for title, (columns, rows) in tables.items():
-            _write_table(book, title, columns, rows)
-
-
-def _write_table(book: Any, title: str, columns: Sequence[str], rows: Rows) -> None:
-    bold = book.add_format({"bold": True})
-    patterns = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss"}
-    formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
-    titles = chain([title], (f"{title} {number}" for number in count(2)))
-
-    def new_sheet() -> Any:
-        sheet = book.add_worksheet(next(titles))
-        sheet.freeze_panes(1, 0)
-        for column, name in enumerate(columns):
-            sheet.set_column(column, column, max(19, min(len(name) + 2, 50)))
-            _write_text(sheet, 0, column, name, bold)
-        return sheet
-
-    sheet, line = new_sheet(), 0
-    for row in rows:
-        line += 1
-        if line == ROWS_IN_A_SHEET:
-            sheet, line = new_sheet(), 1
-        for column, value in enumerate(row):
-            if isinstance(value, bool):
-                sheet.write_boolean(line, column, value)
-            elif _is_exact_number(value):
-                sheet.write_number(line, column, value)
-            elif type(value) in formats and getattr(value, "year", 1901) > 1900:
-                sheet.write_datetime(line, column, value, formats[type(value)])
-            elif value is not None:
-                _write_text(sheet, line, column, _text(value))
+    cells = ([_for_xlsx(value, line) for value in row] for line, row in enumerate(rows, 1))
+    with path.open("wb") as file:
+        file.writelines(workbook_chunks({"Sheet": (columns, cells)}))
 
 
 WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], None]] = {"csv": write_csv, "xlsx": write_xlsx}
 
 
-def _write_text(sheet: Any, line: int, column: int, text: str, *style: Any) -> None:
-    if len(text) > LONGEST_CELL:
+def _for_xlsx(value: Any, line: int) -> Any:
+    if value is None or isinstance(value, bool):
+        return value
+    if _is_exact_number(value):
+        return float(value)
+    if type(value) in (datetime, date, time) and getattr(value, "year", 1901) > 1900:
+        return value if type(value) is date else value.replace(tzinfo=None)
+    if len(text := _text(value)) > LONGEST_CELL:
         raise SetupError(
             f"Row {line:,} has a text of over {LONGEST_CELL:,} characters. Choose CSV for this query."
         )
-    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own XML
-        sheet.write_rich_string(line, column, text[0], text[1], text[2:], *style)
-    else:
-        sheet.write_string(line, column, text, *style)
+    return str(text)
 
 
 def _is_exact_number(value: Any) -> bool:

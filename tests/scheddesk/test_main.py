@@ -43,7 +43,7 @@ def test_the_scheduler_loads_no_pages_or_heavy_libraries(site):
     result = site.run("runscheduler", "--once", env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "checklist.models.task" in loaded
-    heavy = {"scheddesk.web.shell", "rest_framework.views", "cheroot", "sqlalchemy", "celery", "xlsxwriter"}
+    heavy = {"scheddesk.web.shell", "rest_framework.views", "cheroot", "sqlalchemy", "celery"}
     assert loaded & heavy == set()
 
 

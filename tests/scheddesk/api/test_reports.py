@@ -1,14 +1,14 @@
 import csv
 import io
+import zipfile
 from datetime import datetime
 
 import pytest
 from python_calamine import CalamineWorkbook
 
 from checklist.actions.close import mark_done
-from scheddesk.exports import files
 from scheddesk.exports.catalogue import REPORTS
-from scheddesk.modules import sheets
+from scheddesk.modules import workbook
 from tests.office import FAILURE, SUCCESS, short
 
 URL = "/api/v1/reports/"
@@ -82,8 +82,15 @@ def test_csv_starts_before_the_books_are_read(routine, viewer_api, django_assert
     assert b"Failed" in b"".join(chunks)
 
 
-def test_xlsx_keeps_text_as_text_and_goes_on_to_further_sheets(routine, viewer_api, monkeypatch, home):
-    monkeypatch.setattr(sheets, "ROWS_IN_A_SHEET", 3)
+def test_xlsx_starts_before_the_books_are_read(routine, viewer_api, django_assert_num_queries):
+    chunks = viewer_api.get(f"{URL}tasks/?format=xlsx").streaming_content
+    with django_assert_num_queries(0):
+        start = next(chunks)
+    assert zipfile.ZipFile(io.BytesIO(start + b"".join(chunks))).testzip() is None
+
+
+def test_xlsx_keeps_text_as_text_and_goes_on_to_further_sheets(routine, viewer_api, monkeypatch):
+    monkeypatch.setattr(workbook, "ROWS_IN_A_SHEET", 3)
     book = CalamineWorkbook.from_filelike(io.BytesIO(content(viewer_api.get(f"{URL}tasks/?format=xlsx"))))
     assert book.sheet_names == ["Each task", "Each task 2"]
     first, second = (
@@ -91,7 +98,7 @@ def test_xlsx_keeps_text_as_text_and_goes_on_to_further_sheets(routine, viewer_a
     )
     assert (len(first), len(second), first[0]) == (3, 2, second[0])
     assert first[1][:4] == ["=Zoë()", "Sales", datetime(2027, 3, 1, 6), "Succeeded"]
-    assert list(home.iterdir()) == []
+    assert '@by hand, "twice"\nover' in second[1]
 
 
 @pytest.mark.parametrize("name", REPORTS)
@@ -111,12 +118,10 @@ def test_each_report_has_the_same_lines_in_every_format(routine, viewer_api, nam
     )
 
 
-def test_bad_input_is_named_in_json_whatever_the_format(routine, viewer_api, api_as, monkeypatch):
-    monkeypatch.setattr(files, "MOST_IN_A_WORKBOOK", 2)
+def test_bad_input_is_named_in_json_whatever_the_format(routine, viewer_api, api_as):
     for query, field in {
         "format=csv&timezone=Mars": "timezone",
         "format=xlsx&from=soon": "from",
-        "format=xlsx": "format",
         "from=2027-03-02&to=2027-03-01": "to",
         "to=9999-12-31": "to",
         "state=planned": "to",

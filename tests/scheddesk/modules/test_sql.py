@@ -9,7 +9,7 @@ import sqlalchemy
 from django.core.exceptions import ValidationError
 from python_calamine import CalamineWorkbook
 
-from scheddesk.modules import sheets
+from scheddesk.modules import sheets, workbook
 from scheddesk.modules.models import Connection, Query
 from tests.jobs import Watched
 from tests.servers import PASSWORD
@@ -62,6 +62,7 @@ def test_the_period_includes_its_start_and_not_its_end(database):
         "SELECT who FROM sales WHERE at >= :period_start AND at < :period_end ORDER BY at"
     ).carry_out()
     assert run.ending == ("succeeded", "2 rows") and run.used["connection"] == "warehouse"
+    assert "SELECT" in run.used["statement"] and "SELECT" not in run.output.text()  # which viewers read
     assert sheets_in(run.output.file("sales-2030-03-05.xlsx").path) == [[["who"], ["=1+1"], ["Zoë"]]]
 
 
@@ -131,7 +132,7 @@ def test_without_its_extra_the_module_says_so(monkeypatch):
 
 
 def test_a_workbook_loses_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(sheets, "ROWS_IN_A_SHEET", 2)
+    monkeypatch.setattr(workbook, "ROWS_IN_A_SHEET", 2)
     row = [2**60, Decimal("1.50"), "<r>&</r>", "{=A1}", date(2030, 1, 2), datetime(1850, 1, 1), b"\xff", True]
     sheets.write_xlsx(tmp_path / "a.xlsx", list("abcdefgh"), [row, row])
     first, second = sheets_in(tmp_path / "a.xlsx")

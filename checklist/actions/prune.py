@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from checklist import sql
+from checklist.actions.subtotals import leave_subtotals
 from checklist.actions.writing import in_turns
 from checklist.models import ChecklistEntry, Event, Lease, Run, Task
 from checklist.times import MOST_RANGES, moment
@@ -71,6 +72,7 @@ def _fold(entries: QuerySet[ChecklistEntry]) -> None:
     if not found:
         return
     ids = [row[0] for row in found]
+    leave_subtotals(Task.objects.filter(pk__in=ids))
     sql.execute(f"DELETE FROM checklist_run WHERE task_id IN ({sql.marks(ids)})", ids)
     sql.execute(f"DELETE FROM checklist_task WHERE id IN ({sql.marks(ids)}) AND number > 0", ids)
     Task.objects.filter(pk__in=ids).update(

@@ -12,12 +12,13 @@ from checklist.actions.close import supersede_runs
 from checklist.actions.queue import wake
 from checklist.actions.selection import Selection, go_ahead, select
 from checklist.actions.settle import log_each
+from checklist.actions.subtotals import leave_subtotals
 from checklist.actions.versions import VersionChoice, give_adhoc
 from checklist.actions.writing import writing
 from checklist.dependents import built_on
 from checklist.models import EventKind
-from checklist.scopes import Scope
-from checklist.states import SETTLED, Flag, State
+from checklist.scopes import Scope, names_tasks
+from checklist.states import OPEN, SETTLED, Flag, State
 from routines.models import CatchUp
 
 
@@ -40,9 +41,8 @@ def invalidate(
     """
     if states and not set(states) <= set(SETTLED):
         raise ValidationError({"states": _("Only settled tasks can be invalidated.")})
-    singles = all(scope.number is not None for scope in scopes)
     with writing(now) as now:
-        chosen = select(scopes, states or (SETTLED if singles else [State.SUCCEEDED]), now)
+        chosen = select(scopes, states or (SETTLED if names_tasks(scopes) else [State.SUCCEEDED]), now)
         everything = _with_dependents(chosen, now) if with_dependents else chosen
         if not go_ahead(everything.count, confirm=confirm, dry_run=dry_run):
             return everything.count
@@ -51,6 +51,7 @@ def invalidate(
         log_each(everything, EventKind.INVALIDATED, message, now=now, by=by, details=details)
         supersede_runs(everything)
         for tasks in everything.batches():
+            leave_subtotals(tasks)
             # One that was done ahead of its time is wanted again now. Any other goes back to its own time.
             early = Q(state=State.SUCCEEDED, scheduled_for__gt=now, flag=None, count=1)
             tasks.filter(early).update(run_at=now)
@@ -126,7 +127,7 @@ def release(
 ) -> int:
     """Answer "go ahead" for tasks that are flagged for a person. One that ran with the clock ahead is kept."""
     with writing(now) as now:
-        selection = select(scopes, State.values[1:], now, only=Q(flag__isnull=False))
+        selection = select(scopes, (*OPEN, *SETTLED), now, only=Q(flag__isnull=False))
         if go_ahead(selection.count, confirm=confirm, dry_run=dry_run):
             log_each(selection, EventKind.RELEASED, message, now=now, by=by)
             _let_go(selection, CatchUp.TOGETHER if together else CatchUp.EACH)

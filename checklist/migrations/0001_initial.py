@@ -156,6 +156,63 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Subtotal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("routine_id", models.BigIntegerField()),
+                ("start", models.BigIntegerField()),
+                ("changes", models.BigIntegerField()),
+                ("counted", models.BigIntegerField()),
+                ("total", models.IntegerField(null=True)),
+                ("late", models.IntegerField(null=True)),
+                ("in_time", models.IntegerField(null=True)),
+                ("timed", models.IntegerField(null=True)),
+                ("within_minute", models.IntegerField(null=True)),
+                ("within_ten_minutes", models.IntegerField(null=True)),
+                ("within_hour", models.IntegerField(null=True)),
+                ("within_day", models.IntegerField(null=True)),
+                ("last_done", models.FloatField(null=True)),
+                ("runs", models.IntegerField(null=True)),
+                ("run_total", models.FloatField(null=True)),
+                ("shortest", models.FloatField(null=True)),
+                ("longest", models.FloatField(null=True)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("changes__gt", models.F("counted"))),
+                        fields=["routine_id", "start"],
+                        name="subtotal_stale",
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("routine_id", "start"), name="no_subtotal_twice")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="SubtotalMark",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("last_event", models.BigIntegerField()),
+            ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(condition=models.Q(("id", 1)), name="no_second_subtotal_mark")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Task",
             fields=[
                 (
@@ -482,6 +539,19 @@ class Migration(migrations.Migration):
                 condition=models.Q(("completed_at__isnull", False)),
                 fields=["completed_at"],
                 name="task_settled",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="task",
+            index=models.Index(
+                condition=models.Q(
+                    ("completed_at__isnull", False),
+                    models.Q(
+                        ("attempts", 0), models.Q(("state", "succeeded"), _negated=True), _connector="OR"
+                    ),
+                ),
+                fields=["routine", "scheduled_for"],
+                name="task_settled_otherwise",
             ),
         ),
         migrations.AddIndex(

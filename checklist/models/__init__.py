@@ -1,6 +1,7 @@
 from checklist.models.event import Event, EventKind
 from checklist.models.lease import Lease, Outage, Scheduler
 from checklist.models.run import Hold, Run
+from checklist.models.subtotal import Subtotal, SubtotalMark
 from checklist.models.task import AdHoc, ChecklistEntry, Task
 from checklist.models.window import Window
 
@@ -14,6 +15,8 @@ __all__ = [
     "Outage",
     "Run",
     "Scheduler",
+    "Subtotal",
+    "SubtotalMark",
     "Task",
     "Window",
 ]

@@ -5,21 +5,25 @@ import math
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import count
+from itertools import chain, count, islice, repeat
 from typing import NamedTuple
 
 from checklist import sql
 from checklist.models import Window
+from checklist.models.subtotal import HOUR
 from checklist.periods import period_of
 from checklist.planning import Gap
-from checklist.reports import rows
+from checklist.reports import figures, rows
+from checklist.reports.figures import Piece
 from checklist.reports.question import LABELS, OUTSIDE, TIMED, Question, snapshot
 from checklist.reports.rows import Row
+from checklist.reports.subtotals import hours_with_late_tasks
 from checklist.states import DONE, OPEN, SETTLED, State
 from checklist.times import Times, moment
 from routines.models import Period, Routine, RoutineVersion
 
 BATCHES = (128, 1024, 4096)  # a page needs few rows, and an export few queries
+HOURS_AT_ONCE = (128, 512)
 _WAITING, _SUCCEEDED, _SINCE_PREVIOUS = (
     State.WAITING.value,
     State.SUCCEEDED.value,
@@ -125,11 +129,13 @@ class _Reader:
             return
         # Spans and computed series wait here for their turn. One is opened only when its time is reached.
         heap: list[tuple[Place, int, Line | None, Iterator[Line]]] = []
+        rest_of_it, hours = replace(question, start=moment(first), states=self.states), None
         with snapshot():
+            if self.only_late:
+                hours = hours_with_late_tasks(rest_of_it)
             for row in rows.read_spans(question.routine_ids, first, first):
                 heap.append(((first,), next(order), None, self._span(row, first, stop)))
             if self.states & _UNSTARTED:
-                rest_of_it = replace(question, start=moment(first), states=self.states)
                 for routine, earliest, gaps in rows.computed(rest_of_it):
                     heap.append(((earliest.timestamp(),), next(order), None, self._gaps(routine, gaps)))
         heapq.heapify(heap)
@@ -145,7 +151,7 @@ class _Reader:
                 if line := next(rest, None):
                     heapq.heappush(heap, (line.place, turn, line, rest))
 
-        for row in self._scheduled_rows(first):
+        for row in self._scheduled_rows(first) if hours is None else self._late_rows(first, hours):
             place = row[:3]
             if heap and heap[0][0] < place:
                 yield from lines_before(place)
@@ -157,21 +163,38 @@ class _Reader:
                     yield line
         yield from lines_before((math.inf,))
 
+    def _chosen(self) -> str:
+        """SQL for the routines and states, to be read in order of time."""
+        ids = self.question.routine_ids
+        # Read through the index of routines, several would have to be sorted again for each batch.
+        routines = rows.of_routines(ids, "t.routine_id + 0" if ids and len(ids) > 1 else "t.routine_id")
+        stored = {_WAITING if state in _UNSTARTED else state for state in self.states}
+        states = "t.state || ''" if _SUCCEEDED in stored else "t.state"
+        late = figures.is_late(self.now) if self.only_late else "TRUE"
+        return f"{routines} AND {states} IN ({rows.quoted(stored)}) AND {late}"
+
     def _scheduled_rows(self, first: float) -> Iterator[Row]:
-        where, time = "t.scheduled_for < %s", "t.scheduled_for"
-        if _SUCCEEDED not in self.states:
-            time += " + 0"  # the other states are rare, so their index beats the one that needs no sorting
-        if self.only_late:
-            # The strictest limit of all turns most rows away before their versions are looked up.
-            where += f""" AND COALESCE(t.completed_at, {self.now!r}) - {rows.due_at()}
-                              > (SELECT min(due_within) FROM routines_routineversion)"""
+        where = f"t.scheduled_for < {self.question.stop} AND {self._chosen()}"
+        # The other states are rare, so their index beats the one that needs no sorting.
+        time = "t.scheduled_for" if _SUCCEEDED in self.states else "t.scheduled_for + 0"
+        where += "" if _SUCCEEDED in self.states else f" AND t.scheduled_for >= {first}"
         return self._batches(where, f"{time}, t.routine_id, t.number", (first, 0, 0), lambda row: row[:3])
+
+    def _late_rows(self, first: float, hours: Iterable[int]) -> Iterator[Row]:
+        rest, order = iter(hours), "t.scheduled_for + 0, t.routine_id, t.number"
+        for size in _growing(HOURS_AT_ONCE):
+            pieces = [Piece(0, hour, min(hour + HOUR, self.question.stop)) for hour in islice(rest, size)]
+            if not pieces:
+                return
+            where = f"""t.id IN ({figures.as_table(pieces)} SELECT t.id FROM s CROSS JOIN checklist_task t
+                WHERE t.scheduled_for >= s.first AND t.scheduled_for < s.stop AND {self._chosen()})"""
+            yield from self._batches(where, order, (first, 0, 0), lambda row: row[:3])
 
     def by_completion(self, after: Place | None) -> Iterator[Line]:
         start = self.question.start.timestamp()
         last = max(after or (), (start, 0, 0, 0))
         for row in self._batches(
-            "t.completed_at < %s AND NOT t.folded",
+            f"t.completed_at < {self.question.stop} AND NOT t.folded AND {self._chosen()}",
             "t.completed_at, t.routine_id, t.number, t.last_for",
             last,
             lambda row: (row.completed_at or 0, row.routine_id, row.number, _times(row).last),
@@ -184,18 +207,12 @@ class _Reader:
 
     def _batches(self, where: str, order: str, first: Place, place: Callable[[Row], Place]) -> Iterator[Row]:
         """Rows from the place `first` on. Each batch is a query of its own, so a slow reader holds nothing open."""
-        ids = self.question.routine_ids
-        # Read through the index of routines, several would have to be sorted again for each batch.
-        routines = rows.of_routines(ids, "t.routine_id + 0" if ids and len(ids) > 1 else "t.routine_id")
-        stored = {_WAITING if state in _UNSTARTED else state for state in self.states}
-        states = "t.state || ''" if _SUCCEEDED in stored else "t.state"
-        where += f""" AND {routines} AND {states} IN ({",".join(f"'{state}'" for state in sorted(stored)) or "NULL"})
-                      AND {order.split()[0].rstrip(",")} >= %s"""
-        beyond = ">="
-        for size in (BATCHES[min(turn, len(BATCHES) - 1)] for turn in count()):
+        time = order.partition(",")[0]
+        where, beyond = f"{where} AND {time} >= %s", ">="
+        for size in _growing(BATCHES):
             batch = rows.read_rows(
                 f"{where} AND ({order}) {beyond} ({sql.marks(first)}) ORDER BY {order} LIMIT {size}",
-                [self.question.stop, first[0], *first],
+                [first[0], *first],
             )
             yield from batch
             if len(batch) < size:
@@ -245,6 +262,10 @@ class _Reader:
                 *(row.attempts, row.version, row.settled_by, row.message),
             )
         )
+
+
+def _growing(sizes: tuple[int, ...]) -> Iterator[int]:
+    return chain(sizes, repeat(sizes[-1]))
 
 
 def _times(row: Row) -> Times:

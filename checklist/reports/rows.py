@@ -64,6 +64,19 @@ def of_routines(ids: Collection[int] | None, column: str = "t.routine_id") -> st
     return "TRUE" if ids is None else f"{column} IN ({','.join(str(int(pk)) for pk in ids) or 'NULL'})"
 
 
+def among(ids: Collection[int] | None, column: str = "t.routine_id") -> str:
+    """The same, but naming even all routines, so that an index that begins with the routine is used."""
+    return f"{column} IN (SELECT id FROM routines_routine)" if ids is None else of_routines(ids, column)
+
+
+def scheduled(first: float, stop: float) -> str:
+    return f"t.scheduled_for >= {first} AND t.scheduled_for < {stop}"
+
+
+def quoted(states: Iterable[str]) -> str:
+    return ",".join(f"'{state}'" for state in sorted(states)) or "NULL"
+
+
 def read_rows(where: str, params: Sequence[Any] = ()) -> list[Row]:
     with connection.cursor() as cursor:
         # CROSS JOIN makes SQLite start from the tasks.
@@ -82,11 +95,9 @@ def read_rows(where: str, params: Sequence[Any] = ()) -> list[Row]:
 
 def read_spans(routine_ids: Collection[int] | None, first: float, stop: float) -> list[Row]:
     """The spans that begin before `stop` and have not ended by `first`."""
-    routines = "t.routine_id IN (SELECT id FROM routines_routine)"
     # "+ 0" keeps the database on the small index of spans.
     return read_rows(
-        f"""{routines if routine_ids is None else of_routines(routine_ids)}
-            AND t.span IS NOT NULL AND t.last_for >= %s AND t.scheduled_for + 0 < %s""",
+        f"{among(routine_ids)} AND t.span IS NOT NULL AND t.last_for >= %s AND t.scheduled_for + 0 < %s",
         [first, stop],
     )
 

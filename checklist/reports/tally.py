@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from checklist import sql
 from checklist.models import Window
 from checklist.planning import join_gaps
 from checklist.reports import rows
+from checklist.reports.figures import WITHIN, Piece
+from checklist.reports.groups import Count, Groups
 from checklist.reports.question import OUTSIDE, TIMED, Question, snapshot
 from checklist.reports.rows import Row
 from checklist.states import DONE, OPEN, State
@@ -21,14 +22,14 @@ WORST_FIRST = (
     *(State.CANCELLED, State.MARKED_DONE, State.SUCCEEDED, State.NOT_NEEDED, State.PLANNED),
 )
 # `Tally.delays` counts the tasks done within each of these many seconds, and then the rest.
-DELAYS = (60, 600, 3600, 24 * 3600)
+DELAYS = tuple(WITHIN.values())
 FINISHED = (State.SUCCEEDED, State.MARKED_DONE)
 
 
 @dataclass(slots=True)
 class Tally:
     states: Counter[str] = field(default_factory=Counter)
-    versions: set[int] = field(default_factory=set)  # the numbers of those that succeeded
+    versions: set[int] = field(default_factory=set)  # if asked for: the numbers of those that succeeded
     moved: int = 0  # open tasks whose time a person changed
     held: int = 0  # open tasks that are flagged for a person
 
@@ -103,6 +104,10 @@ class Tally:
             self.runs += other.runs
             self.run_total += other.run_total
 
+    def _add_delays(self, within: Sequence[int], total: int) -> None:
+        """`within` has, for each of DELAYS, how many of the total took no longer."""
+        self.delays += Counter(dict(enumerate(more - fewer for fewer, more in pairwise([0, *within, total]))))
+
     def _done_at(self, instant: float | None) -> None:
         self.last_done = max(self.last_done or 0, instant or 0) or None
 
@@ -115,7 +120,12 @@ class Tally:
 
 
 def tally(
-    question: Question, edges: Sequence[int] = (), *, by_routine: bool = True, timings: bool = False
+    question: Question,
+    edges: Sequence[int] = (),
+    *,
+    by_routine: bool = True,
+    timings: bool = False,
+    versions: bool = False,
 ) -> defaultdict[tuple[int, int], Tally]:
     """By routine id (0 unless `by_routine`) and stretch. A stretch runs from one of the `edges` up to the next.
 
@@ -127,13 +137,15 @@ def tally(
     if edges[0] >= edges[-1]:
         return found
     question = replace(question, start=moment(edges[0]), end=moment(edges[-1] - 1))
+    pieces = [Piece(index, *ends) for index, ends in enumerate(pairwise(edges)) if ends[0] < ends[1]]
     with snapshot():
         window_start = Window.current(question.now).start.timestamp()
-        groups = _count_singles(question, edges, window_start, by_routine, timings)
+        singles = Groups(question=question, window_start=window_start, by_routine=by_routine)
+        groups = singles.timings(pieces) if timings else singles.counts(pieces, versions=versions)
         spans = rows.read_spans(question.routine_ids, edges[0], edges[-1])
         series = list(rows.computed(question))
     for group in (group for group in groups if group.state in question.states):
-        _add_group(found[group.routine_id, group.stretch], group, timings)
+        (_add_timings if timings else _add_count)(found[group.routine_id, group.stretch], group)
     many = [(row, Times.loads(row.span or "")) for row in spans]
     many += [(rows.computed_row(each, gap), gap.times) for each, _, gaps in series for gap in join_gaps(gaps)]
     for row, all_times in many:
@@ -143,64 +155,21 @@ def tally(
     return found
 
 
-def _count_singles(
-    question: Question, edges: Sequence[int], window_start: float, by_routine: bool, timings: bool
-) -> list[Any]:
-    now, due_at = question.now.timestamp(), rows.due_at()
-    stretches = ",".join(f"({index},{start},{end})" for index, (start, end) in enumerate(pairwise(edges)))
-    keys = {
-        "routine_id": "t.routine_id" if by_routine else "0 + 0",
-        "stretch": "s.place",
-        "state": f"""CASE WHEN t.state <> 'waiting' THEN t.state WHEN t.run_at > {now!r} THEN 'planned'
-            WHEN t.scheduled_for < {window_start!r} AND NOT {rows.ASKED_FOR} THEN '{OUTSIDE}' ELSE t.state END""",
-    }
-    figures = {"total": "count(*)"}
-    if timings:
-        delay = f"COALESCE(t.completed_at, {now!r}) - {due_at}"
-        bands = " ".join(f"WHEN delay <= {most} THEN {index}" for index, most in enumerate(DELAYS))
-        keys |= {
-            "band": f"CASE {bands} WHEN delay IS NOT NULL THEN {len(DELAYS)} END",
-            "late": "delay > due_within",
-        }
-        figures |= {"last_done": "max(completed_at)", "runs": "count(run_time)", "run_total": "sum(run_time)"}
-        figures |= {"shortest": "min(run_time)", "longest": "max(run_time)"}
-        columns = f"""t.completed_at, t.completed_at - t.started_at AS run_time,
-            CASE WHEN NOT t.folded THEN {delay} END AS delay,
-            (SELECT due_within FROM routines_routineversion WHERE id = t.governed_by_id) AS due_within"""
-    else:
-        columns = f"""t.version_id, t.flag IS NOT NULL AS held,
-            t.adhoc_id IS NOT NULL AND {due_at} <> t.scheduled_for AS moved"""
-        keys |= {"version_id": "version_id", "held": "held", "moved": "moved"}
-        figures |= {"version": "(SELECT number FROM routines_routineversion WHERE id = version_id)"}
-    inner = ", ".join(f"{keys.pop(name)} AS {name}" for name in ("routine_id", "stretch", "state"))
-    outer = ", ".join(f"{value} AS {name}" for name, value in (keys | figures).items())
-    places = ",".join(str(place) for place in range(1, len(keys) + 4))
-    return sql.select(
-        f"""WITH s(place, first, stop) AS (VALUES {stretches})
-            SELECT routine_id, stretch, state, {outer} FROM (
-                SELECT {inner}, {columns} FROM s CROSS JOIN checklist_task t
-                WHERE t.scheduled_for >= s.first AND t.scheduled_for < s.stop AND t.span IS NULL
-                  AND {rows.of_routines(question.routine_ids)}
-            ) task GROUP BY {places}""",
-        [],
-    )
+def _add_count(into: Tally, group: Count) -> None:
+    into.states[group.state] += group.total
+    into.moved += group.moved
+    into.held += group.held if group.state in OPEN else 0
+    if group.version and group.state == State.SUCCEEDED:
+        into.versions.add(group.version)
 
 
-def _add_group(into: Tally, group: Any, timings: bool) -> None:
-    state, total = group.state, group.total
-    into.states[state] += total
-    if not timings:
-        if state == State.SUCCEEDED:
-            into.versions.add(group.version)
-        into.moved += total if group.moved else 0
-        into.held += total if group.held and state in OPEN else 0
-        return
-    if group.late is not None:
-        into._judge(state, *((total, 0) if group.late else (0, total)))
-    if state in FINISHED and group.band is not None:
-        into.delays[group.band] += total
+def _add_timings(into: Tally, group: Any) -> None:
+    into.states[group.state] += group.total
+    into._judge(group.state, group.late, group.in_time)
+    if group.state in FINISHED:
+        into._add_delays([getattr(group, name) for name in WITHIN], group.timed)
         into._done_at(group.last_done)
-    if state == State.SUCCEEDED:
+    if group.state == State.SUCCEEDED:
         into._add_runs(group)
 
 
@@ -227,6 +196,6 @@ def _add_span(into: Tally, row: Row, state: str, times: Times, now: float, timin
     if (limit := rows.late_before(row, state, now)) is not None:
         into._judge(state, before(limit), total - before(limit))
     if state in FINISHED and row.completed_at:
-        slower = [total, *(before(row.completed_at - most) for most in DELAYS), 0]
-        into.delays += Counter({band: more - fewer for band, (more, fewer) in enumerate(pairwise(slower))})
+        slower = [before(row.completed_at - most) for most in DELAYS]
+        into._add_delays([total - count for count in slower], total)
         into._done_at(row.completed_at)

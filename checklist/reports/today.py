@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import ExpressionWrapper, F, Max, Min, Q, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import F, Max, Min, Q, Sum
+from django.db.models.expressions import RawSQL
 
 from checklist.models import Run, Task, Window
 from checklist.models.task import TaskQuerySet
+from checklist.reports.figures import is_late
+from checklist.reports.rows import quoted
+from checklist.reports.tasks import unindexed
 from checklist.states import QUEUED, State
 from checklist.times import Times, seconds
 from routines.models import Routine
-from routines.models.fields import InstantField
 from routines.timeline import timelines
 
 # Grouping by the bare column would tempt SQLite to walk every routine's whole history in its order.
@@ -107,15 +109,14 @@ def waiting(now: datetime, limit: int, *, but: Collection[int]) -> Piles:
 
 
 def late(now: datetime, limit: int) -> Piles:
-    """Open tasks past their `due_within` that need nobody, unless they were done once already."""
-    late_at = Coalesce("adhoc__run_at", "scheduled_for") + F("governed_by__due_within")
-    rows = Task.objects.alias(late_at=ExpressionWrapper(late_at, InstantField())).filter(
-        _runs_by_itself(now),
-        state__in=[*QUEUED, State.RUNNING],
+    """The late tasks that are on their way: open, in the window, in need of nobody and not done once already."""
+    open_and_late = f"""SELECT t.id FROM checklist_task t
+        WHERE t.state IN ({quoted([*QUEUED, State.RUNNING])}) AND {is_late(now.timestamp())}"""
+    rows = Task.objects.filter(
+        unindexed(_runs_by_itself(now) & Q(scheduled_for__gte=Window.current(now).start)),
+        pk__in=RawSQL(open_and_late, []),
         flag=None,
         invalidations=0,
-        scheduled_for__gte=Window.current(now).start,
-        late_at__lt=now,
     )
     in_time: Counter[int] = Counter()  # the later tasks of a span whose first is late
     spans = rows.filter(count__gt=1).values_list("routine", "span", "governed_by__due_within")

@@ -33,9 +33,11 @@ SCHEDULES = {
 def build(routines=1000, tasks=1_000_000):
     from django.conf import settings
     from django.core.management import call_command
+    from django.db import connection
     from django.utils import timezone
 
     from checklist.actions.routines import create_routine
+    from checklist.actions.subtotals import count_subtotals
     from checklist.actions.window import move_window
     from checklist.actions.writing import writing
 
@@ -61,6 +63,9 @@ def build(routines=1000, tasks=1_000_000):
             }
             made.append(create_routine(fields, by="benchmark", confirm=True).routine)
         write_history(made, now)
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would have, over that time
+    count_subtotals(now)
 
 
 def write_history(routines, now):

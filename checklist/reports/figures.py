@@ -1,0 +1,78 @@
+"""The figures of a group of stored tasks, in SQL where `t` is the task. Reports and subtotals share them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from checklist.reports.rows import due_at
+
+# An ordinary success had a run of its own, so it is no span. It changes only by being invalidated or pruned.
+ORDINARY = "t.state || '' = 'succeeded' AND t.attempts > 0"  # no state's index is of use for so many
+# All other rows, in the words of the two small indexes that hold them.
+OTHERS = (
+    "t.completed_at IS NULL",
+    "t.completed_at IS NOT NULL AND (t.attempts = 0 OR NOT (t.state = 'succeeded'))",
+)
+
+WITHIN = {"within_minute": 60, "within_ten_minutes": 600, "within_hour": 3600, "within_day": 24 * 3600}
+# For each: how it is found from the `timing_columns` of tasks, and how two are put together.
+TIMINGS = {
+    "total": ("count(*)", "sum"),
+    "late": ("count(*) FILTER (WHERE delay > due_within)", "sum"),
+    "in_time": ("count(*) FILTER (WHERE delay <= due_within)", "sum"),
+    "timed": ("count(delay)", "sum"),
+    **{name: (f"count(*) FILTER (WHERE delay <= {most})", "sum") for name, most in WITHIN.items()},
+    "last_done": ("max(done_at)", "max"),
+    "runs": ("count(run_time)", "sum"),
+    "run_total": ("sum(run_time)", "sum"),
+    "shortest": ("min(run_time)", "min"),
+    "longest": ("max(run_time)", "max"),
+}
+OF_TASKS = ", ".join(f"{found} AS {name}" for name, (found, _) in TIMINGS.items())
+OF_SUBTOTALS = ", ".join(f"{joined}({name}) AS {name}" for name, (_, joined) in TIMINGS.items())
+DUE_WITHIN = "(SELECT due_within FROM routines_routineversion WHERE id = t.governed_by_id)"
+# Ends a subquery, and keeps the database from working its columns out again for each figure that uses them.
+ONCE_EACH = f"LIMIT {2**62} OFFSET 0"
+
+
+class Piece(NamedTuple):
+    """Scheduled times from `first` up to `stop`, which count towards one stretch."""
+
+    stretch: int
+    first: int
+    stop: int
+
+
+def as_table(pieces: Sequence[Piece]) -> str:
+    """Opens a statement in which they are `s`."""
+    rows = ",".join(f"({stretch},{first},{stop})" for stretch, first, stop in pieces)
+    return f"WITH s(stretch, first, stop) AS (VALUES {rows})"
+
+
+def stretch_among(pieces: Sequence[Piece]) -> str:
+    """The task's stretch, by a binary search of pieces that are in order. NULL if it is in none."""
+    if len(pieces) == 1:
+        [(stretch, first, stop)] = pieces
+        return f"CASE WHEN t.scheduled_for >= {first} AND t.scheduled_for < {stop} THEN {stretch} END"
+    earlier, later = pieces[: len(pieces) // 2], pieces[len(pieces) // 2 :]
+    return f"""CASE WHEN t.scheduled_for < {later[0].first}
+               THEN {stretch_among(earlier)} ELSE {stretch_among(later)} END"""
+
+
+def block(size: int) -> str:
+    """The start of the task's hour or week."""
+    return f"CAST(t.scheduled_for AS BIGINT) / {size} * {size}"
+
+
+def delay(now: float) -> str:
+    """From when the task was due until it was done, or until now."""
+    return f"CASE WHEN NOT t.folded THEN COALESCE(t.completed_at, {now!r}) - {due_at()} END"
+
+
+def is_late(now: float) -> str:
+    """Of a span: whether its first task is."""
+    return f"{delay(now)} > {DUE_WITHIN}"
+
+
+def timing_columns(now: float) -> str:
+    return f"""{delay(now)} AS delay, {DUE_WITHIN} AS due_within, t.completed_at - t.started_at AS run_time,
+               CASE WHEN NOT t.folded THEN t.completed_at END AS done_at"""

@@ -1,0 +1,98 @@
+"""The rows of single tasks, counted by routine, stretch and state with as few of them read as will do."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from checklist import sql
+from checklist.reports import figures, rows, subtotals
+from checklist.reports.figures import Piece
+from checklist.reports.question import OUTSIDE, Question
+from checklist.states import State
+
+
+class Count(NamedTuple):
+    routine_id: int
+    stretch: int
+    state: str
+    total: int
+    moved: int = 0
+    held: int = 0
+    version: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Groups:
+    """Ask within one snapshot. Pieces are in order and not empty."""
+
+    question: Question
+    window_start: float
+    by_routine: bool
+
+    def timings(self, pieces: Sequence[Piece]) -> list[Any]:
+        """With the columns of `figures.TIMINGS`."""
+        groups, whole, rest = subtotals.read(self.question, pieces, by_routine=self.by_routine)
+        columns = figures.timing_columns(self.question.now.timestamp())
+        for read, some in ((self._others, whole), (self._all, rest)):
+            if some:
+                groups += sql.select(
+                    f"""SELECT routine_id, stretch, state, {figures.OF_TASKS} FROM ({read(some, columns)}) task
+                        WHERE single AND stretch IS NOT NULL GROUP BY 1, 2, 3"""
+                )
+        return groups
+
+    def counts(self, pieces: Sequence[Piece], *, versions: bool) -> list[Count]:
+        """Unless their versions are wanted, ordinary successes are not read: they are what is left of all rows."""
+        version = "(SELECT number FROM routines_routineversion WHERE id = t.version_id)" if versions else "0"
+        columns = f"""{version} AS version, t.flag IS NOT NULL AS held,
+                      t.adhoc_id IS NOT NULL AND {rows.due_at()} <> t.scheduled_for AS moved"""
+        groups = sql.select(
+            f"""SELECT routine_id, stretch, state, count(*) FILTER (WHERE single) AS total,
+                       count(*) FILTER (WHERE single AND moved) AS moved,
+                       count(*) FILTER (WHERE single AND held) AS held, version, count(*) AS stored
+                FROM ({(self._all if versions else self._others)(pieces, columns)}) task
+                GROUP BY routine_id, stretch, state, version"""
+        )
+        left = Counter[tuple[int, int]]() if versions else self._rows_in(pieces)
+        for group in groups:
+            left[group.routine_id, group.stretch] -= group.stored
+        return [
+            *(Count(*cell, State.SUCCEEDED.value, total) for cell, total in left.items() if total > 0),
+            *(Count._make(group[:-1]) for group in groups if group.total),
+        ]
+
+    def _rows_in(self, pieces: Sequence[Piece]) -> Counter[tuple[int, int]]:
+        """From an index alone."""
+        ids = self.question.routine_ids
+        count = "SELECT count(*) FROM checklist_task t WHERE t.scheduled_for >= s.first AND t.scheduled_for < s.stop"
+        select = f"SELECT 0 AS id, s.stretch, ({count}) AS total FROM s"
+        if self.by_routine or ids is not None:
+            select = f"""SELECT r.id, s.stretch, ({count} AND t.routine_id = r.id) AS total
+                         FROM routines_routine r CROSS JOIN s WHERE {rows.of_routines(ids, "r.id")}"""
+        found = Counter[tuple[int, int]]()
+        for routine_id, stretch, total in sql.select(f"{figures.as_table(pieces)} {select}"):
+            found[routine_id if self.by_routine else 0, stretch] += total
+        return found
+
+    def _all(self, pieces: Sequence[Piece], columns: str) -> str:
+        return f"""{figures.as_table(pieces)} {self._select("s.stretch", columns)} FROM s CROSS JOIN checklist_task t
+                   WHERE t.scheduled_for >= s.first AND t.scheduled_for < s.stop
+                     AND {rows.of_routines(self.question.routine_ids)} {figures.ONCE_EACH}"""
+
+    def _others(self, pieces: Sequence[Piece], columns: str) -> str:
+        where = (
+            f"{rows.among(self.question.routine_ids)} AND {rows.scheduled(pieces[0].first, pieces[-1].stop)}"
+        )
+        both = " UNION ALL ".join(
+            f"SELECT * FROM checklist_task t WHERE {where} AND {which}" for which in figures.OTHERS
+        )
+        return f"{self._select(figures.stretch_among(pieces), columns)} FROM ({both}) t {figures.ONCE_EACH}"
+
+    def _select(self, stretch: str, columns: str) -> str:
+        return f"""SELECT {"t.routine_id" if self.by_routine else 0} AS routine_id, {stretch} AS stretch,
+            CASE WHEN t.state <> 'waiting' THEN t.state
+                 WHEN t.run_at > {self.question.now.timestamp()!r} THEN 'planned'
+                 WHEN t.scheduled_for < {self.window_start!r} AND NOT {rows.ASKED_FOR} THEN '{OUTSIDE}'
+                 ELSE t.state END AS state,
+            t.span IS NULL AS single, {columns}"""

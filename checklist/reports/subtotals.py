@@ -1,0 +1,95 @@
+"""What the subtotals can answer for, and what is left to be read from the tasks. Ask within one snapshot."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from checklist import sql
+from checklist.models.subtotal import ALL_ROUTINES, HOUR, WEEK
+from checklist.reports import figures, rows
+from checklist.reports.figures import Piece
+from checklist.reports.question import TIMED, Question
+
+MOST_EVENTS_BEHIND = 100_000  # with more, finding what the subtotals lack could cost more than they save
+
+
+def last_events() -> tuple[int, int]:
+    """The last that the subtotals know of, and the last that settled a task."""
+    [row] = sql.select(
+        """SELECT (SELECT last_event FROM checklist_subtotalmark) AS known,
+                  (SELECT max(event_id) FROM checklist_task WHERE event_id IS NOT NULL) AS latest"""
+    )
+    return row.known or 0, row.latest or 0
+
+
+def read(
+    question: Question, pieces: Sequence[Piece], *, by_routine: bool
+) -> tuple[list[Any], list[Piece], list[Piece]]:
+    """Timings of ordinary successes by routine and stretch, the pieces that those are of, and the rest."""
+    ids = question.routine_ids
+    size = WEEK if by_routine or ids is not None else HOUR
+    whose = f"routine_id = {ALL_ROUTINES}" if size == HOUR else rows.among(ids, "routine_id")
+    if not _cut(pieces, size, [])[0] or (stale := _stale(question, size, whose, ids)) is None:
+        return [], [], list(pieces)
+    whole, rest = _cut(pieces, size, stale)
+    if not whole:
+        return [], [], rest
+    groups = sql.select(
+        f"""{figures.as_table(whole)}
+            SELECT {"routine_id" if by_routine else "0 + 0"} AS routine_id, s.stretch, 'succeeded' AS state,
+                   {figures.OF_SUBTOTALS}
+            FROM s CROSS JOIN checklist_subtotal
+            WHERE {whose} AND start >= s.first AND start < s.stop AND total > 0 GROUP BY 1, 2"""
+    )
+    return groups, whole, rest
+
+
+def hours_with_late_tasks(question: Question) -> list[int] | None:
+    """The starts of the only hours in which a row with a late task can begin. None if any may have one."""
+    whose, ids = f"routine_id = {ALL_ROUTINES}", question.routine_ids
+    if (stale := _stale(question, HOUR, whose, ids)) is None:
+        return None
+    others = " UNION ".join(
+        f"""SELECT {figures.block(HOUR)} FROM checklist_task t
+            WHERE {rows.among(ids)} AND {rows.scheduled(question.first, question.stop)} AND {which}
+              AND t.state || '' IN ({rows.quoted(TIMED)}) AND NOT t.folded"""
+        for which in figures.OTHERS
+    )
+    found = sql.select(
+        f"SELECT start FROM checklist_subtotal WHERE {whose} AND {_near(question, HOUR)} AND late > 0 UNION {others}"
+    )
+    return sorted({*stale, *(row.start for row in found)})
+
+
+def _near(question: Question, size: int) -> str:
+    return f"start > {question.first - size} AND start < {question.stop}"
+
+
+def _stale(question: Question, size: int, whose: str, ids: Collection[int] | None) -> list[int] | None:
+    """The starts of the hours or weeks in which an ordinary success has come or gone since they were counted."""
+    known, latest = last_events()
+    if latest - known > MOST_EVENTS_BEHIND:
+        return None
+    found = sql.select(
+        f"""SELECT start FROM (
+                SELECT start FROM checklist_subtotal WHERE {whose} AND changes > counted
+                UNION SELECT {figures.block(size)} FROM checklist_task t
+                WHERE t.event_id > {known} AND t.event_id <= {latest} AND {rows.of_routines(ids, "t.routine_id + 0")}
+            ) stale WHERE {_near(question, size).replace("start", "start + 0")} ORDER BY 1"""
+    )
+    return [row.start for row in found]
+
+
+def _cut(pieces: Sequence[Piece], size: int, stale: Sequence[int]) -> tuple[list[Piece], list[Piece]]:
+    """Into runs of whole hours or weeks that are not stale, and the rest."""
+    whole, rest = [], []
+    for stretch, first, stop in pieces:
+        start, end = first + -first % size, stop - stop % size
+        for wall in [*stale[bisect_left(stale, start) : bisect_left(stale, end)], end]:
+            if start < wall:
+                rest.append(Piece(stretch, first, start))
+                whole.append(Piece(stretch, start, wall))
+                first = wall
+            start = wall + size
+        rest.append(Piece(stretch, first, stop))
+    return whole, [piece for piece in rest if piece.first < piece.stop]

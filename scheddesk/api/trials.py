@@ -16,21 +16,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from checklist.actions.writing import changing_settings
 from checklist.output import RunOutput
 from checklist.states import RunState
 from routines.chains import CHAIN_MODULE
 from routines.definition import check_parameters, in_zone
-from routines.dispatch import Outcome
 from scheddesk.accounts.access import actor
 from scheddesk.accounts.api import IsAdmin
 from scheddesk.api.fields import ParametersField, Strict, TimeField
 from scheddesk.api.parsing import AnyAccept
 from scheddesk.api.runs import AttachedFileSerializer, files_in
 from scheddesk.downloads import download
-from scheddesk.modules.models import Connection
+from scheddesk.modules import reaching
 from scheddesk.scheduler.trials import LONGEST, Trial, start_trial
-from scheddesk.web.settings.connections import check_connection
 
 
 class NewTrialSerializer(Strict):
@@ -129,18 +126,18 @@ class ConnectionTestView(APIView):
     permission_classes = [IsAdmin]
 
     @extend_schema(request=None, responses=ConnectionTestSerializer)
-    def post(self, request: Request, pk: int) -> Response:
-        """Log in to the database, and out again."""
-        connection = get_object_or_404(Connection, pk=pk)
-        result = check_connection(connection)
-        with changing_settings(
-            f"Tested the database connection “{connection}”: {result.outcome}.", by=actor(request)
-        ):
-            return Response({"works": result.outcome == Outcome.SUCCEEDED, "message": result.message})
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        """Log in, and out again."""
+        return Response(
+            vars(reaching.reach(get_object_or_404(reaching.MODELS[slug], pk=pk), by=actor(request)))
+        )
 
 
 urlpatterns = [
-    path("connections/<int:pk>/test/", ConnectionTestView.as_view()),
+    *(
+        path(f"{slug}/<int:pk>/test/", ConnectionTestView.as_view(), {"slug": slug})
+        for slug in reaching.MODELS
+    ),
     path("trials/", TrialsView.as_view()),
     path("trials/<slug:trial>/", TrialView.as_view()),
     path("trials/<slug:trial>/files/<path:name>", TrialFileView.as_view()),

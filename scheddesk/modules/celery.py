@@ -3,6 +3,7 @@
 import json
 import os
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +14,7 @@ from routines.dispatch.placeholders import as_text
 from scheddesk.modules.choosing import ChoosingModule
 from scheddesk.modules.encryption import readable
 from scheddesk.modules.masking import credentials_in
-from scheddesk.modules.models import CeleryTask
+from scheddesk.modules.models import Broker, CeleryTask
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.05, 2.0
 CUT_OFF = ("WorkerLostError", "TimeLimitExceeded", "SoftTimeLimitExceeded", "Terminated")
@@ -59,13 +60,19 @@ class CeleryModule(ChoosingModule):
             return done.unknown("Stopped, outcome unknown")
 
 
+def addresses_of(broker: Broker, conceal: Callable[[str], None]) -> tuple[str, str]:
+    """Its own and its result backend's."""
+    what = f"the broker “{broker.name}”"
+    url, result_backend = readable(broker.url, what), readable(broker.result_backend, what)
+    for credential in (*credentials_in(url), *credentials_in(result_backend)):
+        conceal(credential)
+    return url, result_backend
+
+
 def _app(chosen: CeleryTask, task: Dispatch) -> Any:
     from celery import Celery
 
-    what = f"the broker “{chosen.broker.name}”"
-    broker, backend = readable(chosen.broker.url, what), readable(chosen.broker.result_backend, what)
-    for credential in (*credentials_in(broker), *credentials_in(backend)):
-        task.conceal(credential)
+    broker, backend = addresses_of(chosen.broker, task.conceal)
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]  # they would win over the admin's addresses, and this process is the run's own
     app = Celery("scheddesk", broker=broker, backend=backend, set_as_current=False, fixups=[])

@@ -86,3 +86,20 @@ def test_a_broker_that_is_down_is_retried():
     trial = testing.run(CeleryModule, {"celery_task": "load", "region": "north"})
     assert trial.failed and not trial.result.permanent
     assert "could not be reached" in trial.message and PASSWORD not in repr(trial)
+
+
+def test_a_broker_is_tested_with_its_result_backend(redis_url, admin_api, admin_client, monkeypatch):
+    def tested(url, result_backend):
+        addresses = {"url": url, "result_backend": result_backend}
+        broker, _ = Broker.objects.update_or_create(name="office", defaults=addresses)
+        return admin_api.post(f"/api/v1/brokers/{broker.pk}/test/").json()
+
+    wrong = redis_url.replace(PASSWORD, "not-the-password")
+    monkeypatch.setenv("CELERY_BROKER_URL", redis_url)
+    assert tested(wrong, redis_url)["works"] is False
+    refused = tested(redis_url, wrong)
+    assert "result backend does not" in refused["message"] and "not-the" not in refused["message"]
+    assert tested(redis_url, redis_url) == {"works": True, "message": "redis"}
+    path = f"/settings/brokers/{Broker.objects.get().pk}/test/"
+    assert path in admin_client.get("/settings/celery-tasks/").text
+    assert "“office” works" in admin_client.post(path).text

@@ -1,0 +1,81 @@
+"""Whether a database connection or a Celery broker lets SchedDesk in."""
+
+import queue
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from checklist.actions.writing import changing_settings
+from routines.dispatch import SetupError
+from scheddesk.modules.celery import addresses_of
+from scheddesk.modules.masking import Mask
+from scheddesk.modules.models import Broker, Connection
+from scheddesk.modules.sql import engine_for
+
+SECONDS = 10
+MODELS: dict[str, type[Connection | Broker]] = {"connections": Connection, "brokers": Broker}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reached:
+    works: bool
+    message: str  # what answered, or why nothing did
+
+
+def reach(thing: Connection | Broker, *, by: str) -> Reached:
+    """Log in and out. Drivers have no common way to limit the wait, so one that hangs is left behind."""
+    answers: queue.SimpleQueue[tuple[bool, str]] = queue.SimpleQueue()
+    mask = Mask()
+
+    def connect() -> None:
+        try:
+            log_in: Any = _log_in_to_broker if isinstance(thing, Broker) else _log_in_to_database
+            answers.put((True, log_in(thing, mask.add)))
+        except Exception as error:  # each driver has errors of its own
+            answers.put((False, str(getattr(error, "orig", error)).strip()))
+
+    threading.Thread(target=connect, name="connection test", daemon=True).start()
+    try:
+        works, message = answers.get(timeout=SECONDS)
+    except queue.Empty:
+        works, message = False, _("It did not answer within %d seconds.") % SECONDS
+    outcome = "succeeded" if works else "failed"
+    with changing_settings(f"Tested the {thing._meta.verbose_name} “{thing}”: {outcome}.", by=by):
+        return Reached(works=works, message=mask.text(message))
+
+
+def _log_in_to_database(connection: Connection, conceal: Callable[[str], None]) -> str:
+    try:
+        engine = engine_for(connection, conceal)
+    except ImportError:
+        raise SetupError(_("Queries need an extra: install SchedDesk with [sql].")) from None
+    path = engine.url.database if engine.name == "sqlite" and "uri" not in engine.url.query else None
+    if path and path != ":memory:" and not Path(path).is_file():  # connecting would create it
+        raise SetupError(_("There is no database file at that path."))
+    with engine.connect() as opened:
+        if engine.name == "sqlite":  # it opens any file, and only complains when it reads it
+            opened.exec_driver_sql("PRAGMA schema_version")
+        version = ".".join(map(str, engine.dialect.server_version_info or ()))
+    return f"{engine.name} {version}".strip()
+
+
+def _log_in_to_broker(broker: Broker, conceal: Callable[[str], None]) -> str:
+    try:
+        from celery import Celery
+        from celery.app.backends import by_url
+    except ImportError:
+        raise SetupError(_("Brokers need an extra: install SchedDesk with [celery].")) from None
+    url, result_backend = addresses_of(broker, conceal)
+    # The addresses are not given as the app's settings, over which this process's CELERY_ variables would win.
+    with Celery("scheddesk", set_as_current=False, fixups=[]) as app, app.connection_for_write(url) as opened:
+        opened.ensure_connection(max_retries=0)
+        try:
+            backend, address = by_url(result_backend, app.loader)
+            backend(app=app, url=address).get_task_meta("scheddesk-test", cache=False)
+        except Exception as error:
+            raise SetupError(_("The broker works, but its result backend does not: %s") % error) from None
+        return opened.transport.driver_type

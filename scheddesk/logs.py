@@ -1,8 +1,18 @@
 """What the log leaves out."""
 
 import logging
+import re
 
 from django.db import InterfaceError, OperationalError
+
+TOKEN_IN_A_PATH = re.compile(r"(/api/v1/callbacks/|/feed/|/setup/)(?:[0-9]+-|trial-)?[0-9a-f]{32,}")
+
+
+class WithoutTokens(logging.Formatter):
+    """A request that fails is logged by its path, and some paths are a credential."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return TOKEN_IN_A_PATH.sub(r"\1***", super().format(record))
 
 
 class PlainDatabaseTrouble(logging.Filter):

@@ -99,8 +99,12 @@ BUILT_IN_MODULES: list[str] = [
 ]
 # Further checks of every new version. Each is called with the version and the names of its changed fields.
 ROUTINE_CHECKS: list[str] = ["scheddesk.notify.recipients.check_notify"]
+# By module, for those whose parameters set the delay before a retry. They run in the tick, so no plugin has one.
+RETRY_DELAYS = {"jobscheduler": "scheddesk.hotfolder.module.retry_delay"}
 # Each is called with a routine being archived or a definition being deleted, and with who does it.
 REMOVAL_HOOKS = ["scheddesk.hotfolder.removal.remove_file"]
+# Each is called with a chain's name and the values that a routine or a task gives it.
+CHAIN_VALUE_CHECKS = ["scheddesk.hotfolder.plain_values.check_chain_values"]
 
 DATABASES: dict[str, dict[str, Any]]
 if _postgresql and not DEMO:
@@ -113,7 +117,7 @@ if _postgresql and not DEMO:
         "keepalives_count": 4,
         "tcp_user_timeout": 30_000,
     }
-    _options = {"connect_timeout": 5, **_probes, **_postgresql.get("OPTIONS", {})}
+    _options = {"connect_timeout": 5, "prepare_threshold": 5, **_probes, **_postgresql.get("OPTIONS", {})}
     _options.setdefault("application_name", "scheddesk")  # by which a restore finds other hosts
     DATABASES = {"default": _postgresql | {"OPTIONS": _options, "CONN_HEALTH_CHECKS": True}}
 else:
@@ -223,6 +227,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["scheddesk.accounts.api.OperatorWrites"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["scheddesk.api.parsing.ObjectParser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "scheddesk.api.parsing.AnyContentType",
     "DEFAULT_PAGINATION_CLASS": "scheddesk.api.pagination.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "scheddesk.api.errors.answer_error",
@@ -278,7 +283,11 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}
+        "plain": {
+            "class": "scheddesk.logs.WithoutTokens",
+            "format": "%(asctime)s %(levelname)s %(message)s",
+            "datefmt": "%Y-%m-%d %H:%M:%S",
+        }
     },
     "filters": {"database": {"()": "scheddesk.logs.PlainDatabaseTrouble"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["database"]}},

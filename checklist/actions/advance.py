@@ -1,8 +1,10 @@
 """Where a task goes when a run does not settle it: to a retry, to a person, or to its chain's next step."""
 
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.utils.module_loading import import_string
 
 from checklist.actions.writing import log, storable
 from checklist.limits import Limits
@@ -10,7 +12,7 @@ from checklist.models import EventKind, Run, Task
 from checklist.states import State, delay_before_retry
 from checklist.steps import MOST_STEPS, Position
 from routines.chains import CHAIN_MODULE, BrokenChainError, MissingChainError
-from routines.dispatch import Outcome, Result, registry
+from routines.dispatch import Outcome, Result
 
 
 def fail(run: Run, result: Result, now: datetime) -> None:
@@ -23,10 +25,8 @@ def _delay(
     run: Run, result: Result, max_attempts: int | None = None, retry_delay: int | None = None
 ) -> float | None:
     version = run.task.version
-    if result.retry_after is None:
-        with suppress(BaseException):  # a missing or broken module leaves the delay to the routine
-            least = registry.find(run.module).retry_delay(run.parameters, run.task.failures + 1)
-            result = replace(result, retry_after=least and float(least))
+    if result.retry_after is None and (least := settings.RETRY_DELAYS.get(run.module)):
+        result = replace(result, retry_after=import_string(least)(run.parameters, run.task.failures + 1))
     return delay_before_retry(
         result,
         failures=run.task.failures + 1,

@@ -152,10 +152,6 @@ class DispatchModule:
         """The form for these parameters. Override it when one choice decides the other fields."""
         return self.Parameters
 
-    def retry_delay(self, parameters: Mapping[str, Any], failures: int) -> float | None:
-        """The least seconds to wait after so many failures in a row. It is given the parameters as stored."""
-        return None
-
     def dispatch(self, task: Dispatch, done: Completion) -> None:
         raise NotImplementedError(f"{type(self).__name__} has no dispatch method.")
 

@@ -106,6 +106,11 @@ class Named(serializers.SlugRelatedField):
         super().__init__(**{**options, "slug_field": "name"})
 
 
+def _asks_for_nothing(name: str, value: object) -> bool:
+    """A client may send these with every action, though only some can flood."""
+    return name == "confirm" or (name == "dry_run" and value in (False, None))
+
+
 class Strict(serializers.Serializer):
     """Names each field that it does not know, and takes null for any that is optional."""
 
@@ -115,7 +120,8 @@ class Strict(serializers.Serializer):
         given, problems = {}, {}
         for name, value in data.items():
             if (field := self.fields.get(name)) is None:
-                problems[storable(name, 100)] = [_("There is no such field.")]
+                if not _asks_for_nothing(name, value):
+                    problems[storable(name, 100)] = [_("There is no such field.")]
             elif flaw := flaw_in(value):
                 problems[name] = [flaw]
             elif value is not None or field.allow_null or field.required:

@@ -20,7 +20,15 @@ class ObjectParser(JSONParser):
         return data or {}
 
 
-class AnyAccept(DefaultContentNegotiation):
+class AnyContentType(DefaultContentNegotiation):
+    """JSON is read as JSON whatever it is called: curl and urllib call any body a form unless told otherwise."""
+
+    def select_parser(self, request: Any, parsers: Any) -> Any:
+        as_json = next((parser for parser in parsers if isinstance(parser, ObjectParser)), None)
+        return super().select_parser(request, parsers) or as_json
+
+
+class AnyAccept(AnyContentType):
     """For a view that answers with a file or text of its own, whatever the client says that it accepts."""
 
     def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> Any:

@@ -99,9 +99,6 @@ class Exits(Marking):
     def work(self, task, done):
         sys.exit(3)
 
-    def retry_delay(self, parameters, failures):
-        sys.exit(4)
-
 
 class Raises(Marking):
     name = "raises"

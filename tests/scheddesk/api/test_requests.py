@@ -49,3 +49,16 @@ def test_a_browsers_login_needs_the_csrf_token_to_change_anything(person, path):
 def test_a_limit_over_the_most_is_the_most(office, api):
     office.routine(schedule="every minute")
     assert len(api.get("tasks/?state=planned&limit=5000")["results"]) == 1000
+
+
+@pytest.mark.parametrize("label", ["application/x-www-form-urlencoded", "text/plain"])
+def test_json_is_read_whatever_it_is_called(api, label):
+    assert api.post("routines/", LOAD % "", 201, content_type=label)["name"] == "Büro"
+    assert "JSON" in api.post("routines/", "name=Load", 400, content_type=label)["detail"]
+
+
+def test_any_action_may_be_confirmed_but_none_ignores_a_dry_run(office, api):
+    path = f"routines/{office.routine().pk}/"
+    assert api.patch(path, {"max_attempts": 5, "confirm": True, "dry_run": False})["version"] == 2
+    assert "dry_run" in api.post(f"{path}run/", {"dry_run": True}, 400)
+    assert api.all("tasks/") == []

@@ -38,6 +38,8 @@ def report(run: Run, result: Result, *, now: datetime | None = None) -> bool:
             "outcome": result.outcome.value,
             "message": storable(result.message),
             "permanent": result.permanent,
+            "retry_after": result.retry_after,
+            "values": dict(result.values),
             "covers_until": result.covers_until and result.covers_until.isoformat(),
         }
         run.save(update_fields=["own_report"])

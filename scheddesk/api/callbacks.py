@@ -1,7 +1,6 @@
 """Where another program reports on a run. The token in the path is its only credential."""
 
 import io
-from collections.abc import Mapping
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -16,7 +15,6 @@ from rest_framework.views import APIView
 
 from checklist.actions.callbacks import report, run_with_token
 from checklist.actions.writing import storable
-from checklist.errors import WrongStateError
 from checklist.models import Run
 from checklist.output import RunOutput
 from checklist.states import RunState
@@ -25,6 +23,7 @@ from routines.models.routine import YEAR
 from scheddesk.api.fields import Strict, TimeField
 from scheddesk.api.filters import bound_in
 from scheddesk.api.parsing import AnyAccept, ObjectParser
+from scheddesk.modules.masking import Mask
 from scheddesk.modules.models import Secret
 from scheddesk.scheduler.trials import Trial
 
@@ -52,10 +51,18 @@ class CallbackSerializer(Strict):
     percent = serializers.FloatField(required=False, min_value=0, max_value=100)
 
     def to_internal_value(self, data: Any) -> Any:
-        # A report is not lost over a stray byte in its message.
-        if isinstance(data, Mapping) and isinstance(data.get("message"), str):
-            data = {**dict(data.items()), "message": storable(data["message"], LONGEST_READ)}
-        return super().to_internal_value(data)
+        # A report is not lost over a field of the sender's own, or a stray byte in its message.
+        known = {name: value for name, value in data.items() if name in self.fields}
+        if isinstance(known.get("message"), str):
+            known["message"] = storable(known["message"], LONGEST_READ)
+        ignored = [storable(name, 100) for name in data if name not in known]
+        return super().to_internal_value(known) | {"ignored": ignored}
+
+
+class HeardSerializer(serializers.Serializer):
+    status = serializers.CharField()
+    counted = serializers.BooleanField(help_text="False if it came again or too late, and changed nothing.")
+    ignored = serializers.ListField(child=serializers.CharField(), help_text="Fields that mean nothing here.")
 
 
 class CallbackView(APIView):
@@ -64,34 +71,31 @@ class CallbackView(APIView):
     parser_classes = (ObjectParser, FormOrJSONParser, MultiPartParser)
     content_negotiation_class = AnyAccept
 
-    @extend_schema(request={"application/json": CallbackSerializer}, responses={200: {"type": "object"}})
+    @extend_schema(request={"application/json": CallbackSerializer}, responses=HeardSerializer)
     def post(self, request: Request, token: str) -> Response:
-        """Report on a run. A report that comes too late, or again, gets 409 and changes nothing."""
+        """Report on a run. It is safe to send again: a repeat answers 200 too, and changes nothing."""
         if (run := run_with_token(token) or Trial.named(token)) is None:
             raise Http404(_("No run has this callback URL."))
         given = CallbackSerializer.read(request.data)
-        if isinstance(run, Run) and run.detached and given.get("values"):
-            raise serializers.ValidationError(
-                {"values": [_("A command writes these to SCHEDDESK_VALUES_FILE.")]}
-            )
         mask = Secret.mask_of_all()
         mask.add(token)
-        message = mask.text(given["message"])
         if given["status"] == "progress":
             if counted := run.state == RunState.RUNNING:
-                RunOutput(run.folder).set_progress(given.get("percent"), message)
+                RunOutput(run.folder).set_progress(given.get("percent"), mask.text(given["message"]))
+        elif isinstance(run, Run):
+            counted = report(run, _result(given, mask, run.version.zone))
         else:
-            succeeded = given["status"] == "success"
-            zone = run.version.zone if isinstance(run, Run) else ZoneInfo("UTC")
-            result = Result(
-                outcome=Outcome.SUCCEEDED if succeeded else Outcome.FAILED,
-                message=message,
-                covers_until=bound_in(zone, given.get("covers_until")) if succeeded else None,
-                permanent=given["permanent"] and not succeeded,
-                retry_after=given.get("retry_after"),
-                values=mask.data(given.get("values", {})),
-            )
-            counted = report(run, result) if isinstance(run, Run) else run.hear(result)
-        if not counted:
-            raise WrongStateError(_("This run has already ended or reported, so nothing has changed."))
-        return Response({"status": given["status"]})
+            counted = run.hear(_result(given, mask, ZoneInfo("UTC")))
+        return Response({"status": given["status"], "counted": counted, "ignored": given["ignored"]})
+
+
+def _result(given: dict[str, Any], mask: Mask, zone: ZoneInfo) -> Result:
+    succeeded = given["status"] == "success"
+    return Result(
+        outcome=Outcome.SUCCEEDED if succeeded else Outcome.FAILED,
+        message=mask.text(given["message"]),
+        covers_until=bound_in(zone, given.get("covers_until")) if succeeded else None,
+        permanent=given["permanent"] and not succeeded,
+        retry_after=given.get("retry_after"),
+        values=mask.data(given.get("values", {})),
+    )

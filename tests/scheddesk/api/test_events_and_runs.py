@@ -1,7 +1,10 @@
+from datetime import timedelta
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from checklist.claims import Report
 from checklist.models import Run
 from checklist.models.run import callback_token
 from scheddesk.modules.models import Secret
@@ -100,12 +103,21 @@ def test_output_is_text_and_files_are_downloads(run, viewer, admin):
 def test_a_callback_needs_no_login_and_counts_once(run, callback, nobody, api):
     nobody.post(callback, {"status": "progress", "percent": 50, "message": "Half"})
     assert api.get(f"runs/{run.pk}/")["progress"] == {"percent": 50, "message": "Half"}
-    nobody.post(callback, {"status": "success", "message": "ok", "covers_until": "2027-03-02T06:00:00"})
+    report = {"status": "success", "message": "ok", "covers_until": "2027-03-02T06:00:00", "rows": 12}
+    assert nobody.post(callback, report) == {"status": "success", "counted": True, "ignored": ["rows"]}
     assert api.all("tasks/", "state") == ["succeeded", "succeeded", "waiting"]
     for status in ("failure", "success", "progress"):
-        nobody.post(callback, {"status": status}, 409)
+        assert nobody.post(callback, {"status": status})["counted"] is False
     assert api.all("events/?kind=report_ignored", "kind") == ["report_ignored"] * 2
     assert api.get(f"runs/{run.pk}/")["message"] == "ok"
+
+
+def test_a_commands_own_report_keeps_its_delay_until_it_exits(office, run, callback, nobody):
+    Run.objects.update(detached=True)
+    nobody.post(callback, {"status": "failure", "retry_after": 7200, "values": {"rows": "3"}})
+    office.tick([Report(run_id=run.pk, result=SUCCESS)])
+    run.task.refresh_from_db()
+    assert (run.task.state, run.task.run_at) == ("retrying", office.now + timedelta(hours=2))
 
 
 def test_a_wrong_token_or_status_changes_nothing(run, callback, nobody):

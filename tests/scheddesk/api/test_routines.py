@@ -106,6 +106,8 @@ def test_an_edit_adds_a_version_and_the_second_editor_is_told(office, api):
     assert api.patch(path, edit, 409)["code"] == "wrong_state"
     chain = [(each["number"], each["author"], each["note"]) for each in api.all(f"{path}versions/?limit=1")]
     assert chain == [(1, "otto", ""), (2, "operator (token)", "Later")]
+    assert api.get(f"{path}versions/2/")["note"] == "Later"
+    api.get(f"{path}versions/3/", 404)
     times = api.all(f"{path}tasks/?to=2027-03-03", "scheduled_for")
     assert [time[8:13] for time in times] == ["01T06", "02T06", "03T07"]
     assert "paused" in api.patch(path, {"paused": True}, 400)

@@ -20,6 +20,11 @@ def names_in(template: str, *, code: bool = False) -> set[str]:
     return {match["name"] for match in pattern.finditer(template) if match["name"]}
 
 
+def names_in_hosts(template: str) -> set[str]:
+    """Those between a URL's `://` and its path."""
+    return {name for host in re.findall(r"://[^/?#\s]*", template) for name in names_in(host)}
+
+
 def secrets_in(template: str) -> list[str]:
     return [match["secret"].strip() for match in PLACEHOLDER.finditer(template) if match["secret"]]
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from routines.dispatch import declared
-from routines.dispatch.placeholders import fill, names_in, secrets_in
+from routines.dispatch.placeholders import fill, names_in, names_in_hosts, secrets_in
 from routines.dispatch.shells import code_positions
 
 VARIABLE = re.compile(r"[^=\s\0]+")
@@ -117,6 +117,12 @@ class Command(models.Model):
                     "Read the variable SCHEDDESK_PARAM_%(upper)s instead, or make it a choice."
                 )
                 yield field, message % {"name": name, "upper": name.upper()}
+        for field, templates in (("argv", self.argv), ("env", self.env.values())):
+            for name in sorted(names_in_hosts(" ".join(templates)) & self.text_parameters):
+                message = gettext(
+                    "{%s} is text that an operator types, and here it names a host. Make it a choice."
+                )
+                yield field, message % name
 
 
 def _is_text(value: object) -> bool:

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from django import forms
+from django.conf import settings
+from django.utils.module_loading import import_string
 from django.utils.translation import gettext_lazy as _
 
-from checklist.actions.writing import storable
 from routines.chains import CHAIN_MODULE
 from routines.dispatch import Completion, Dispatch, DispatchModule
 from routines.models import Chain
-from scheddesk.modules.choosing import NameField
+from scheddesk.modules.choosing import NameField, row_named
 
 VALUE_NAME = re.compile(r"[^\s=]{1,200}")
 
@@ -52,18 +54,16 @@ class ChainModule(DispatchModule):
     chooser = "chain"
 
     def parameter_form(self, parameters: Mapping[str, Any]) -> type[forms.Form]:
-        name = parameters.get("chain")
-        chain = (
-            Chain.objects.filter(name=name).first()
-            if isinstance(name, str) and name == storable(name)
-            else None
-        )
+        chain = row_named(Chain, parameters.get("chain"))
         steps = [(step["name"], step["name"]) for step in chain.steps] if chain else []
         fields = {
             "chain": NameField(Chain, chain),
             "values": ValuesField(
                 label=_("Values"),
                 required=False,
+                validators=[
+                    partial(import_string(check), name) for check in settings.CHAIN_VALUE_CHECKS if chain
+                ],
                 help_text=_("For its steps to use. One a line: region = north"),
             ),
             "first_step": forms.ChoiceField(

@@ -10,9 +10,15 @@ from django.db import models
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from checklist import sql
 from checklist.actions.writing import storable
 from routines.dispatch import Dispatch, DispatchModule
 from routines.dispatch.declared import field_for
+
+
+def row_named(model: type[models.Model], name: object) -> Any:
+    """`name` is a parameter that has not been checked yet, so it may be anything."""
+    return sql.one(model, "name", name) if isinstance(name, str) and name == storable(name) else None
 
 
 class Chosen(str):
@@ -49,9 +55,7 @@ class ChoosingModule(DispatchModule):
     extra: ClassVar[tuple[str, str] | None] = None  # the extra that it needs, and a package in it
 
     def parameter_form(self, parameters: Mapping[str, Any]) -> type[forms.Form]:
-        name = parameters.get(self.chooser)
-        is_name = isinstance(name, str) and name == storable(name)
-        return self.form_of(self.model._default_manager.filter(name=name).first() if is_name else None)
+        return self.form_of(row_named(self.model, parameters.get(self.chooser)))
 
     def form_of(self, row: Any) -> type[forms.Form]:
         fields: dict[str, forms.Field] = {self.chooser: NameField(self.model, row)}

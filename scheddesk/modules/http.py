@@ -41,7 +41,8 @@ class HttpModule(ChoosingModule):
         body = b"" if endpoint.method == "GET" else self._body(task)
         headers = _headers(endpoint, task, body)
         task.record(endpoint=endpoint.name, method=endpoint.method, url=url)
-        task.log(f"{endpoint.method} {url}")
+        # Only admins see the address: that of a webhook is its credential.
+        task.log(f"{endpoint.method} to “{endpoint.name}”")
         call = exchange(endpoint.method, url, headers, body, seconds=endpoint.timeout, stop=task.stop)
         if call.status:
             _settle(call, task, done)
@@ -75,7 +76,7 @@ def _headers(endpoint: Endpoint, task: Dispatch, body: bytes) -> dict[str, str]:
 def _settle(call: Exchange, task: Dispatch, done: Completion) -> None:
     status = f"{call.status} {call.reason}".strip()
     text = call.body[:MOST_REPLY_BYTES].decode(errors="replace")
-    task.log(f"{status}\n{text}")
+    task.log(status if 300 <= call.status < 400 else f"{status}\n{text}")  # a redirect repeats the address
     if call.problem:
         task.log(f"[The rest of the reply was not read: {call.problem}]")
     message = f"{status}: {summary}" if (summary := _summary(text, call.headers)) else status
@@ -87,7 +88,8 @@ def _settle(call: Exchange, task: Dispatch, done: Completion) -> None:
         done.failure(message, retry_after=_retry_after(call.headers.get("retry-after", "")))
     elif 300 <= call.status < 400:
         # Following it would hand the task and its credentials to an address that no admin chose.
-        done.failure(f"{status}: redirects are not followed ({call.headers.get('location')})", permanent=True)
+        task.record(redirected_to=call.headers.get("location"))
+        done.failure(f"{status}: redirects are not followed", permanent=True)
     else:
         done.failure(message, permanent=True)
 

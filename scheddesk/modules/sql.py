@@ -96,8 +96,8 @@ def _run(query: Query, task: Dispatch, connection: Any, values: dict[str, Any]) 
         zone = getattr(task.scheduled_for.tzinfo, "key", "UTC")
         connection.execute(text("SELECT set_config('TimeZone', :zone, true)"), {"zone": zone})
     summaries, files = [], 0
-    for statement in statements:
-        task.log(statement)
+    for number, statement in enumerate(statements, 1):
+        task.log(f"Statement {number} of {len(statements)}")  # only admins see its text
         bound = {name: values[name] for name in bound_names(statement)}
         options = {"stream_results": only_reads(statement)}
         with connection.execute(text(for_sqlalchemy(statement)), bound, execution_options=options) as result:

@@ -147,6 +147,7 @@ def test_text_is_refused_where_it_would_be_code(line):
         "python -m load -c {who}",
         "pwsh -File a.ps1 {who}",
         "env A=1 x {who}",
+        "curl https://erp.example/people --data {who}",
     ],
 )
 def test_text_is_allowed_where_it_is_data(line):
@@ -173,6 +174,16 @@ def test_a_bad_definition_names_its_field(fields, field):
     with pytest.raises(ValidationError) as refusal:
         define(**fields)
     assert list(refusal.value.error_dict) == [field]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"argv": ["curl", "https://{who}.example/"]}, {"argv": ["load"], "env": {"DB": "pg://a@b{who}"}}],
+)
+def test_text_is_refused_where_it_would_be_a_host(fields):
+    with pytest.raises(ValidationError, match="names a host"):
+        define(**fields, parameters=TEXT)
+    define(argv=["curl", "https://erp.example/{who}?who={who}"], parameters=TEXT)
 
 
 def test_text_is_left_out_of_code_even_if_the_command_was_never_checked():

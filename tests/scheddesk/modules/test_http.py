@@ -94,6 +94,13 @@ def test_the_status_decides(server, status, header, expected):
     assert len(server.requests) == 1
 
 
+def test_only_admins_see_the_address_which_may_be_a_credential(server):
+    server.reply = replying("301 Moved", "Location: /hook/s3cret/\r\n", "Moved to /hook/s3cret/")
+    run = define(server.server_port, "/hook/s3cret").carry_out()
+    assert "s3cret" not in run.output.text() + run.result.message
+    assert run.used["redirected_to"] == "/hook/s3cret/" and run.used["url"].endswith("/hook/s3cret")
+
+
 def test_202_leaves_the_run_open(server):
     server.reply = replying("202 Accepted")
     run = define(server.server_port).carry_out()

@@ -10,6 +10,8 @@ from . import records, system
 from .capture import Capture, Masker
 
 STOP_CHECK = 0.2  # seconds between looks for the stop file
+FILES_CHECK = 2.0  # and at the attached files
+FLOOD = 4  # times the limits, which leaves a program room to write its files first and pack them afterwards
 
 
 def main() -> None:
@@ -91,11 +93,16 @@ def _run(plan: dict, signals: list[int]) -> dict:
 
 def _watch(tree: system.Tree, plan: dict, signals: list[int]) -> dict:
     deadline = time.monotonic() + (plan["time_limit"] or float("inf"))
+    weigh_at = time.monotonic() + STOP_CHECK
     while (code := tree.wait(max(0, min(STOP_CHECK, deadline - time.monotonic())))) is None:
         if signals or os.path.exists(plan["stop_file"]):
             return {"cause": "stopped"}
         if time.monotonic() >= deadline:
             return {"cause": "time limit"}
+        if time.monotonic() >= weigh_at:
+            if _is_flooded(*plan["files"]):
+                return {"cause": "flood"}
+            weigh_at = time.monotonic() + FILES_CHECK
     # A shutdown signals the runner and the program together. Its exit code then says nothing of the work.
     return {"cause": "stopped"} if signals else {"cause": "exited", "code": code}
 
@@ -122,20 +129,34 @@ def _values(plan: dict) -> bytes | None:
     return _masked(plan, data) if len(data) <= limit else None
 
 
-def _trim_files(top: str, count: int, size: int) -> int:
-    """Remove the attached files that are past the limits, and say how many those were."""
-    dropped = 0
+def _sizes(top: str) -> dict[str, int]:
+    sizes = {}
     for folder, _, names in os.walk(top):
         for path in (os.path.join(folder, name) for name in sorted(names)):
             try:
-                its_size = os.lstat(path).st_size
-                if count and its_size <= size:
-                    count, size = count - 1, size - its_size
-                else:
-                    dropped += 1
-                    os.unlink(path)
+                sizes[path] = os.lstat(path).st_size
             except OSError:
                 continue
+    return sizes
+
+
+def _is_flooded(top: str, count: int, size: int) -> bool:
+    sizes = _sizes(top)
+    return len(sizes) > FLOOD * count or sum(sizes.values()) > FLOOD * size
+
+
+def _trim_files(top: str, count: int, size: int) -> int:
+    """Remove the attached files that are past the limits, and say how many those were."""
+    dropped = 0
+    for path, its_size in _sizes(top).items():
+        if count and its_size <= size:
+            count, size = count - 1, size - its_size
+            continue
+        dropped += 1
+        try:
+            os.unlink(path)
+        except OSError:
+            continue
     try:
         os.rmdir(top)  # only if it is empty, as it mostly is
     except OSError:

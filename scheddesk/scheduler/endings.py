@@ -65,6 +65,9 @@ def result_of(claim: Claim, begun: Record, ended: Record | None) -> tuple[Result
     if cause == "not started":
         message = f"The program could not be started: {ended['error'].decode(errors='replace')}"
         return Result(outcome=Outcome.FAILED, message=message), used
+    if cause == "flood":
+        message = f"Stopped for writing far more than the {FILE_LIMITS} a run keeps, outcome unknown"
+        return replace(_unknown(message), permanent=True), used
     if cause == "time limit":
         limit = timedelta(seconds=round(time_limit_of(claim) or 0))
         return _unknown(f"Stopped at its time limit of {limit}, outcome unknown"), used

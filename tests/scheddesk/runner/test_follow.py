@@ -149,6 +149,13 @@ def test_files_past_the_limit_are_a_failure_that_is_not_retried(monkeypatch):
     assert run.result.permanent and "left 1 more than" in run.result.message
 
 
+def test_a_program_that_floods_its_folder_is_stopped(monkeypatch):
+    monkeypatch.setattr(plans, "MOST_FILE_BYTES", 100)
+    run = script('head -c 1000 /dev/zero > "$SCHEDDESK_OUTPUT_DIR/big"; sleep 60').follow()
+    assert (run.result.outcome, run.result.permanent, run.output.files()) == ("unknown", True, [])
+    assert "far more than" in run.result.message
+
+
 def test_without_room_to_record_it_a_run_waits(run_home, monkeypatch, caplog):
     run = script("echo began >> log")
     with monkeypatch.context() as full_disk:

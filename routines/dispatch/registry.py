@@ -1,6 +1,7 @@
 """Finds DispatchModules: built in, by entry point, and as files in `modules/`."""
 
 import importlib.util
+import os
 import queue
 import sys
 import threading
@@ -10,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 from django.conf import settings
@@ -60,7 +61,7 @@ def current() -> Registry:
     global _registry
     with _loading:
         _registry.checked_at = time.monotonic()  # so that other threads go on with what is loaded
-        files = sorted((settings.HOME / "modules").glob("[!_.]*.py"))
+        files = sorted((settings.HOME / "modules").glob("[!.]*.py"))
         stamp = tuple((path, path.stat().st_mtime_ns) for path in files if path.is_file())
         if stamp != _registry.stamp:
             _registry = _load(stamp)
@@ -84,9 +85,23 @@ def _load(stamp: Stamp) -> Registry:
         registry.add(dotted_path, partial(_one, partial(import_string, dotted_path)))
     for entry_point in entry_points(group=ENTRY_POINT_GROUP):
         registry.add(entry_point.value, partial(_one, entry_point.load))
+    if stamp:
+        _let_import_from(stamp[0][0].parent)
     for path, _ in stamp:
-        registry.add(f"modules/{path.name}", partial(_classes_in, path))
+        if not path.name.startswith("_"):
+            registry.add(f"modules/{path.name}", partial(_classes_in, path))
     return registry
+
+
+def _let_import_from(folder: Path) -> None:
+    """A plugin may import the files beside it, as they are now. They come last, so they hide no package."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    importlib.invalidate_caches()
+    for name, module in list(sys.modules.items()):
+        origin = isinstance(module, ModuleType) and vars(module).get("__file__")
+        if isinstance(origin, str) and origin.startswith(f"{folder}{os.sep}"):
+            del sys.modules[name]
 
 
 def _one(load: Callable[[], type[DispatchModule]]) -> list[type[DispatchModule]]:

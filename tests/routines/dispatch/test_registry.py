@@ -1,4 +1,5 @@
 import os
+import sys
 import threading
 
 import pytest
@@ -43,3 +44,13 @@ def test_an_edit_is_noticed(home, monkeypatch):
     plugin.write_text(plugin.read_text().replace("first", "later"))
     os.utime(plugin, (1, 1))
     assert registry.find("good").label == "later"
+
+
+@pytest.mark.parametrize("helper", ["_warehouse", "warehouse"])
+def test_a_plugin_imports_the_files_beside_it_as_they_are_now(home, monkeypatch, helper):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (home / f"modules/{helper}.py").write_text("LABEL = 'first'")
+    install(f"from {helper} import LABEL\nclass Good(DispatchModule):\n name = 'good'\n label = LABEL")
+    (home / f"modules/{helper}.py").write_text("LABEL = 'the second'")
+    os.utime(home / f"modules/{helper}.py", (1, 1))
+    assert registry.current().modules["good"].label == "the second"

@@ -80,8 +80,16 @@ def values(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> tuple[s
 
 def one(model: type[M], column: str, value: object) -> M | None:
     """The object with this value in a unique column, as `filter().first()` would give it but faster."""
-    found = model._default_manager.raw(f"SELECT * FROM {model._meta.db_table} WHERE {column} = %s", [value])
-    return next(iter(found), None)
+    database = connections[DEFAULT_DB_ALIAS]
+    database.close_if_health_check_failed()  # as the ORM would, since this may be a request's first query
+    head, converters = _select_head(model)
+    _, rows = _run(f"{head} WHERE {column} = %s", [value])
+    if not rows:
+        return None
+    row = list(rows[0])
+    for index, convert, expression in converters:
+        row[index] = convert(row[index], expression, database)
+    return model.from_db(DEFAULT_DB_ALIAS, (), row)
 
 
 def add(thing: models.Model) -> None:
@@ -131,6 +139,20 @@ def _run(statement: str, params: Sequence[Any], *, each: bool = False) -> tuple[
             (cursor.executemany if each else cursor.execute)(statement, params, **options)
             description = cursor.description
             return description, cursor.fetchall() if description else []
+
+
+@cache
+def _select_head(model: type[models.Model]) -> tuple[str, list[tuple[int, Any, Any]]]:
+    """With what turns each stored value into a field's, which takes the ORM longer to find than to do."""
+    database, table = connections[DEFAULT_DB_ALIAS], model._meta.db_table
+    columns = [field.get_col(table) for field in model._meta.fields]
+    converters = [
+        (index, convert, column)
+        for index, column in enumerate(columns)
+        for convert in (*database.ops.get_db_converters(column), *column.get_db_converters(database))
+    ]
+    names = ",".join(f'"{field.column}"' for field in model._meta.fields)
+    return f"SELECT {names} FROM {table}", converters
 
 
 @lru_cache(maxsize=512)

@@ -165,7 +165,7 @@ def run_now(
 ) -> Task:
     """Add an extra task, for now or for later. It fills no hole."""
     with writing(now) as now:
-        routine = Routine.objects.get(pk=routine.pk)
+        routine = sql.one(Routine, "id", routine.pk) or Routine.objects.get(pk=routine.pk)  # which raises
         if routine.archived_at:
             raise WrongStateError(_("This routine is archived."))
         timeline = timeline_of(routine)

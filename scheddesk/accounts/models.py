@@ -1,9 +1,10 @@
 import hashlib
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
-from django.db import models
+from django.db import OperationalError, models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
@@ -116,4 +117,5 @@ class Token(models.Model):
     def note_use(self, now: datetime) -> None:
         """Keep the last use to within a few minutes, so that reading the API does not write each time."""
         if self.last_used_at is None or abs(now - self.last_used_at) >= LAST_USE_STEP:
-            Token.objects.filter(pk=self.pk).update(last_used_at=now)
+            with suppress(OperationalError):  # a database that is full can still be read
+                Token.objects.filter(pk=self.pk).update(last_used_at=now)

@@ -16,6 +16,7 @@ from checklist.actions.writing import writing
 from routines.models import Routine
 from scheddesk.accounts.access import actor
 from scheddesk.api.models import HandOff
+from scheddesk.api.sharing import in_shared_transaction
 
 HEADER = "Idempotency-Key"
 KEPT_FOR = timedelta(days=7)
@@ -24,21 +25,26 @@ HELP = f"For {KEPT_FOR.days} days, the same request with this key gets the first
 
 def once(request: Request, routine: Routine, asked: dict[str, Any], create: Callable[[], Any]) -> Response:
     """Answer with what `create` gives, or with what it gave before for this routine, sender and key."""
-    if (key := request.headers.get(HEADER)) is None:
-        return Response(create(), status=201)
-    if not (0 < len(key) <= 255 and key.isprintable()):
+    key = request.headers.get(HEADER)
+    if key is not None and not (0 < len(key) <= 255 and key.isprintable()):
         raise ValidationError({HEADER: [_("Give 1 to 255 printable characters.")]})
-    identity = _digest([routine.pk, actor(request), key])
-    with writing() as now:
-        sql.execute("DELETE FROM api_handoff WHERE created_at < %s", [(now - KEPT_FOR).timestamp()])
-        if (earlier := sql.one(HandOff, "identity", identity)) is None:
-            made = HandOff(identity=identity, asked=_digest(asked), answer=create(), created_at=now)
-            sql.add(made)
-            return Response(made.answer, status=201)
-    if earlier.asked != _digest(asked):
-        detail = _("This Idempotency-Key was used for a different request.")
-        return Response({"code": "key_reused", "detail": detail}, status=409)
-    return Response(earlier.answer, status=201, headers={"Idempotent-Replayed": "true"})
+    identity = key and _digest([routine.pk, actor(request), key])
+
+    def answer() -> Response:
+        with writing() as now:
+            if not identity:
+                return Response(create(), status=201)
+            sql.execute("DELETE FROM api_handoff WHERE created_at < %s", [(now - KEPT_FOR).timestamp()])
+            if (earlier := sql.one(HandOff, "identity", identity)) is None:
+                made = HandOff(identity=identity, asked=_digest(asked), answer=create(), created_at=now)
+                sql.add(made)
+                return Response(made.answer, status=201)
+        if earlier.asked != _digest(asked):
+            detail = _("This Idempotency-Key was used for a different request.")
+            return Response({"code": "key_reused", "detail": detail}, status=409)
+        return Response(earlier.answer, status=201, headers={"Idempotent-Replayed": "true"})
+
+    return in_shared_transaction(answer)
 
 
 def _digest(value: object) -> str:

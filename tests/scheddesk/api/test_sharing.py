@@ -1,0 +1,62 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import OperationalError, connection, transaction
+
+from checklist.actions.writing import log, writing
+from checklist.models import Event, EventKind
+from scheddesk.api import sharing
+from tests.site import wait_for
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def together(*endings):
+    """Each logs its number and calls its ending. Gives what each was answered, and how many threads did it."""
+    connections = set()
+
+    def send(number, ending):
+        def change():
+            with writing() as now:
+                connections.add(id(connection.connection))
+                log(EventKind.SCHEDULER, str(number), now=now)
+            return ending()
+
+        try:
+            return sharing.in_shared_transaction(change)
+        except Exception as error:
+            return type(error)
+        finally:
+            connection.close()
+
+    answers = []
+
+    def keep_the_turn():
+        for number, ending in enumerate(endings):
+            answers.append(pool.submit(send, number, ending))
+            wait_for(lambda: len(sharing._waiting) == len(answers))
+
+    with ThreadPoolExecutor(len(endings)) as pool:
+        sharing.in_shared_transaction(keep_the_turn)
+    return [answer.result() for answer in answers], len(connections)
+
+
+def refused():
+    with writing() as now:
+        log(EventKind.SCHEDULER, "undone", now=now)
+        raise ValueError
+
+
+def broken():
+    transaction.set_rollback(True)  # what Django does when it cannot go back to a savepoint
+    raise OperationalError
+
+
+def test_each_gets_its_own_answer_and_a_refusal_undoes_no_other():
+    assert together(lambda: "a", refused, lambda: "c") == (["a", ValueError, "c"], 1)
+    assert list(Event.objects.order_by("pk").values_list("message", flat=True)) == ["0", "1", "2"]
+
+
+def test_none_is_told_of_a_change_that_was_lost():
+    assert together(lambda: "a", broken, lambda: "c") == ([OperationalError] * 3, 1)
+    assert not Event.objects.exists()

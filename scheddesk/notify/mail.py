@@ -23,6 +23,8 @@ TOO_LARGE = 552
 def send_mail(message: Message) -> None:
     if not settings.EMAIL_HOST:
         raise NotSentError(_("Mail is not set up: the smtp_host setting is empty."))
+    if not f"{settings.EMAIL_HOST_USER}{settings.EMAIL_HOST_PASSWORD}".isascii():
+        raise NotSentError(_("smtp_user and smtp_password can hold only ASCII: no accents or curly quotes."))
     # The allowed domains may have changed since the address was saved.
     if problem := address_problem(message.recipient, Policy.current().domains):
         raise RefusedError(problem)

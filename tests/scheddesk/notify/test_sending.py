@@ -1,15 +1,18 @@
 """The outbox against servers that are away, slow or unwilling."""
 
 import base64
+import ssl
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from aiosmtpd.smtp import AuthResult
 
 from checklist.output import RunOutput
 from scheddesk.notify import actions, delivery, outbox, sending
 from scheddesk.notify.health import health
 from scheddesk.notify.models import MAIL, Channel, Message, MessageKind, MessageState, Notice
+from tests.certificates import write_certificate
 from tests.office import FAILURE
 
 OPS = ["ops@example.com"]
@@ -77,6 +80,34 @@ def test_a_server_without_starttls_gets_nothing_in_the_clear(office, smtp, setti
     sending.send_lane(MAIL)
     assert smtp.mails == []
     assert "smtp_security" in health().problems[0]
+
+
+@pytest.mark.filterwarnings("ignore:Session.login_data is deprecated")  # aiosmtpd's own use of it
+def test_starttls_and_a_login(office, smtp, settings, tmp_path, monkeypatch):
+    def problem():
+        Message.objects.update(next_try_at=office.now)
+        sending.send_lane(MAIL)
+        return Message.objects.get().problem
+
+    def log_in(server, session, envelope, mechanism, given):
+        return AuthResult(success=(given.login, given.password) == (b"desk", b"hunter2"), handled=False)
+
+    write_certificate(certificate := tmp_path / "mail.pem")
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(certificate)
+    smtp.stop()
+    smtp.start(tls_context=context, require_starttls=True, authenticator=log_in, auth_required=True)
+    settings.EMAIL_HOST, settings.EMAIL_USE_TLS = "localhost", True
+    settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD = "desk", "hunter1"
+    put(office, *OPS)
+
+    assert "certificate verify failed" in problem()
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    assert "answered 535" in problem()
+    settings.EMAIL_HOST_PASSWORD = "hünter2"
+    assert "only ASCII" in problem()
+    settings.EMAIL_HOST_PASSWORD = "hunter2"
+    assert (problem(), smtp.subjects) == ("", ["Hello"])
 
 
 def test_a_domain_that_is_no_longer_allowed_gets_no_mail(office, smtp):

@@ -62,7 +62,9 @@ class ChainModule(DispatchModule):
                 label=_("Values"),
                 required=False,
                 validators=[
-                    partial(import_string(check), name) for check in settings.CHAIN_VALUE_CHECKS if chain
+                    partial(import_string(check), chain.name)
+                    for check in settings.CHAIN_VALUE_CHECKS
+                    if chain
                 ],
                 help_text=_("For its steps to use. One a line: region = north"),
             ),

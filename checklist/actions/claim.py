@@ -105,6 +105,14 @@ class Claimer:
             if not heads:
                 return
             timeline_by_id = timelines((head.routine_id, head.revision) for head in heads)
+            # First, because it wakes other routines, whose heads are then out of date.
+            if set_aside := sum(
+                on_behalf_of(head.id, self._set_aside, head, timeline_by_id[head.routine_id])
+                for head in heads
+                if head.plain and head.run_at <= self.stamp
+            ):
+                looks += set_aside
+                continue
             self._starts, self._cuts = [], []
             turns = []
             for head in heads:
@@ -128,9 +136,6 @@ class Claimer:
             return Turn(head.run_at)
         behind = head.span is not None or (head.second_at is not None and head.second_at <= self.stamp)
         start, latest = Start.of(head, timeline, attempt=head.attempts + 1), timeline.latest
-        policy = (head.catch_up or start.version.catch_up) if head.plain else CatchUp.EACH
-        if head.plain and self._is_set_aside(head, start, policy):
-            return Turn(head.wake_at)  # it keeps its turn, for its next task
         if self.occupied[head.routine_id] >= latest.max_parallel:
             return Turn(None, behind)  # the end of a run wakes it
         if head.id in self.alive:
@@ -139,10 +144,11 @@ class Claimer:
 
         if head.span:
             self._cuts.append((head.id, *Times.loads(head.span).split(head.scheduled_for + 1)))
-        together, is_chain = policy == CatchUp.TOGETHER, start.module == CHAIN_MODULE
+        together = bool(head.plain) and (head.catch_up or start.version.catch_up) == CatchUp.TOGETHER
+        is_chain = start.module == CHAIN_MODULE
         followers = self._gather(head, timeline, together) if together or latest.after or is_chain else []
         if followers is None:
-            return Turn(head.wake_at)
+            return Turn(head.wake_at)  # it keeps its turn, for its next task
         if (latest.locks or latest.pool or is_chain) and (lacking := gates.take_limits(start, self.limits)):
             return Turn(head.wake_at, behind, lacking.key)
 
@@ -161,13 +167,15 @@ class Claimer:
         task = Task.objects.get(pk=head.id)
         return gates.gather(task, timeline, self.window_start, self.now, together=together)
 
-    def _is_set_aside(self, head: Any, start: Start, policy: str) -> bool:
-        if not start.version.time_dependent:
+    def _set_aside(self, head: Any, timeline: Timeline) -> bool:
+        """Whether its catch-up policy has found a plain task not needed, or has held it for a person."""
+        version = timeline.versions[head.version_id]
+        if not version.time_dependent:
             return head.scheduled_for < (head.last_due_at or 0) and catch_up.drop_superseded(
-                Task.objects.get(pk=head.id), start.timeline, self.window_start, self.now
+                Task.objects.get(pk=head.id), timeline, self.window_start, self.now
             )
-        return policy == CatchUp.ASK and catch_up.hold_missed(
-            Task.objects.get(pk=head.id), start.timeline, self.now
+        return (head.catch_up or version.catch_up) == CatchUp.ASK and catch_up.hold_missed(
+            Task.objects.get(pk=head.id), timeline, self.now
         )
 
 

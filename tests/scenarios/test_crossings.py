@@ -207,6 +207,19 @@ def test_before_the_window_what_was_built_on_a_task_waits_for_its_new_run(office
     assert [run.routine for run in (load, *office.finish(load))] == ["Load sales", "Report"]
 
 
+def test_a_task_goes_ahead_when_the_one_it_waits_for_is_found_not_needed(office):
+    stock = office.routine("Stock", time_dependent=False, timeout=None)
+    report = office.routine("Report", first_run="03-02 06:00", max_runs=1, after=[stock.pk])
+    office.set_clock("03-01 06:00")
+    office.tick()
+    office.set_clock("03-02 06:00")
+    assert office.tick() == []
+    office.set_clock("03-03 06:00")
+    run_now(report, by="otto", run_at=at("03-09 00:00"))  # so that the same tick looks at both routines
+
+    assert [run.routine for run in office.tick()] == ["Report"]
+
+
 def test_nothing_is_reopened_in_a_range_that_names_an_archived_routine(office):
     sales, stock = office.routine(), office.routine("Stock")
     office.work_until("03-01 12:00")

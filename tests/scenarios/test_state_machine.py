@@ -280,9 +280,10 @@ class Books(RuleBasedStateMachine):
         self.the_books_are_whole_and_the_lock_holds()
         self.every_due_task_is_there_once_and_periods_have_no_gaps()
 
-        listed = [place_of(task) for task in list_tasks(office.now, routine_ids=[self.routine.pk], page=3)]
+        mine = {"routine_ids": [self.routine.pk], "end": moment(self.latest + 24 * HOUR)}
+        listed = [place_of(task) for task in list_tasks(office.now, **mine, page=3)]
         middle = len(listed) // 2
-        rest = list_tasks(office.now, routine_ids=[self.routine.pk], after=listed[middle])
+        rest = list_tasks(office.now, **mine, after=listed[middle])
         assert [place_of(task) for task in rest] == listed[middle + 1 :]
         recent = recent_tasks(Routine.objects.get(pk=self.routine.pk), office.now, 5, before=listed[middle])
         assert [place_of(task) for task in recent] == listed[:middle][::-1][:5]

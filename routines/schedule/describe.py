@@ -26,7 +26,7 @@ from routines.schedule.describe_days import (
     singular,
     weekday_list,
 )
-from routines.schedule.names import clock_time, full_date, listed
+from routines.schedule.names import clock_time, every, full_date, listed, time_length
 from routines.schedule.periods import MONTHS, longest
 from routines.schedule.rule import At, DayOff, Every, Hours, Rule
 from routines.schedule.times import SteppedTimes
@@ -120,16 +120,6 @@ def _fixed_times(times: At) -> str:
     return listed(map(clock_time, times.seconds))
 
 
-def _length(seconds: int) -> tuple[int, str]:
-    size, name = next(u for u in ((HOUR, "hour"), (MINUTE, "minute"), (1, "second")) if seconds % u[0] == 0)
-    return seconds // size, name
-
-
-def _every(step: int) -> str:
-    count, name = _length(step)
-    return f"every {name}" if count == 1 else f"every {count} {name}s"
-
-
 def _steps(times: Every, zone: ZoneInfo, day_off: DayOff | None) -> str:
     marks, unit = times.marks, times.mark_unit
     moves = day_off and day_off.choice in ("before", "after")
@@ -137,7 +127,7 @@ def _steps(times: Every, zone: ZoneInfo, day_off: DayOff | None) -> str:
         # Elapsed hours keep their minute, unless the zone changes its clocks by half an hour.
         pasts = {local(times.origin - days * DAY, zone)[1] % HOUR for days in (0, 120, 240)}
         marks, unit = tuple(pasts - {0}) if len(pasts) == 1 else (), HOUR
-    text = _every(times.step)
+    text = every(times.step)
     if marks and unit == HOUR and any(mark % MINUTE for mark in marks):
         text += " at " + listed(f"minute {mark // MINUTE} second {mark % MINUTE}" for mark in marks)
     elif marks:
@@ -149,14 +139,13 @@ def _steps(times: Every, zone: ZoneInfo, day_off: DayOff | None) -> str:
 def _hours(hours: Hours) -> str:
     start = f"from {clock_time(hours.start)}"
     if hours.end - hours.start > DAY or hours.end >= 2 * DAY:
-        count, name = _length(hours.end - hours.start)
-        return f"{start} for {count} {name}s"
+        return f"{start} for {time_length(hours.end - hours.start)}"
     end = clock_time(hours.end) if hours.end <= DAY else f"{clock_time(hours.end - DAY)} the next day"
     return f"{start} {'to' if hours.end_included else 'until before'} {end}"
 
 
 def _stepped(times: SteppedTimes) -> str:
-    return f"{_every(times.step)} {times.wording}"
+    return f"{every(times.step)} {times.wording}"
 
 
 def _short_months(days: Selection) -> str:

@@ -31,6 +31,8 @@ _NOUNS: dict[Days, tuple[str, str]] = {
     DAYS_OFF: ("day off", "days off"),
     HOLIDAYS: ("holiday", "holidays"),
 }
+# "The 4th and last Friday" are both Fridays. A higher number there is more likely a date.
+MOST_SHARING_A_NOUN = 4
 _ORDINAL_WORDS = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth"}
 
 
@@ -140,7 +142,12 @@ def _nth(days: Nth) -> str:
             return day_and_month(min(days.months), min(days.positions))
         return f"the {positions(days)} of {period}"
     counted = frozenset(position for position in days.positions if position > 0)
-    if days.kind != EVERY_DAY and counted and max(counted) > 5 and counted != days.positions:
+    if (
+        days.kind != EVERY_DAY
+        and counted
+        and max(counted) > MOST_SHARING_A_NOUN
+        and counted != days.positions
+    ):
         # "The 15th and last working day" has two readings, so each half gets its noun.
         halves = (Nth(positions=half, kind=days.kind) for half in (counted, days.positions - counted))
         return (

@@ -1,5 +1,6 @@
 """English names of weekdays, months, dates and times."""
 
+import re
 from collections.abc import Iterable
 from datetime import date
 
@@ -33,3 +34,19 @@ def full_date(day: int) -> str:
 def clock_time(second: int) -> str:
     text = f"{second // 3600:02}:{second // 60 % 60:02}"
     return f"{text}:{second % 60:02}" if second % 60 else text
+
+
+def clock_seconds(text: str) -> int | None:
+    """The seconds in H:MM or H:MM:SS, however many hours that is."""
+    found = re.fullmatch(r"([0-9]{1,5}):([0-5][0-9])(?::([0-5][0-9]))?", text)
+    return int(found[1]) * 3600 + int(found[2]) * 60 + int(found[3] or 0) if found else None
+
+
+def time_length(seconds: int) -> str:
+    """Such as "90 minutes": in the largest unit, up to hours, that counts it exactly."""
+    size, unit = next(u for u in ((3600, "hour"), (60, "minute"), (1, "second")) if seconds % u[0] == 0)
+    return f"{seconds // size} {unit}{'s' * (seconds != size)}"
+
+
+def every(step: int) -> str:
+    return f"every {time_length(step).removeprefix('1 ')}"

@@ -31,7 +31,10 @@ _OLDEST_ANCHOR = -370 * 365 * DAY
 _SETTLED_YEAR = 2101
 _SETTLED = midnight(YEARS.start(_SETTLED_YEAR))
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff"))
-_MANUAL = re.compile(r"(runs? )?(manual(ly)?( only)?|on demand|on request|only when asked)\.?", re.I)
+_MANUAL = re.compile(
+    r"(runs? )?(only )?(manual(ly)?|on[ -](demand|request)|ad[ -]?hoc|(as|when) (asked|needed|required))( only)?\.?",
+    re.I,
+)
 
 
 class Schedule:

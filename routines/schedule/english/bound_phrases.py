@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from routines.schedule.clock import DAY
 from routines.schedule.days import Dates, Season
 from routines.schedule.english.date_list_phrases import read_date_range
-from routines.schedule.english.date_phrases import Written, read_date
+from routines.schedule.english.date_phrases import Written, check_date, read_date, read_year
 from routines.schedule.english.mark_phrases import read_marks
 from routines.schedule.english.time_phrases import (
     Time,
@@ -14,6 +14,7 @@ from routines.schedule.english.time_phrases import (
 from routines.schedule.english.vocabulary import MONTHS
 from routines.schedule.english.words import Found, Words
 from routines.schedule.errors import ScheduleError
+from routines.schedule.periods import month_start
 
 
 class Moment(NamedTuple):
@@ -39,6 +40,9 @@ def read_first(words: Words) -> Found:
         words.take("on")
     before = words.at
     date = read_date(words)
+    if not date and opening == "from" and (month := _whole_month(words)):
+        words.take("onwards")
+        return {"first": Moment(month.first)}
     if date and (span := read_date_range(words, date, opening, start)):
         return {"season": span} if isinstance(span, Season) else as_bounds(span)
     if opening == "between":
@@ -60,12 +64,30 @@ def read_last(words: Words) -> Found:
     start = words.at
     words.pop()
     included = not words.take("before")
-    words.take("on")
+    words.take("on", "at")
+    if included and words.take_all("end", "of"):
+        return {"last": Moment((_whole_month(words) or words.expected("a month and its year")).last)}
     date = read_date(words) or words.expected("a date (for times of day, “from 9:00 to 17:00”)")
     moment = _moment(words, date, start)._replace(included=included)
     if included:
         words.take("inclusive")
     return {"last": moment}
+
+
+def read_after(words: Words) -> Found:
+    words.pop()
+    date = read_date(words)
+    return {"first": Moment(date.ordinal + 1)} if date and date.year and date.year < 9999 else None
+
+
+def _whole_month(words: Words) -> Dates | None:
+    """ "March 2027"."""
+    start, month = words.at, MONTHS.get(words.pop().meaning)
+    if not (month and (year := read_year(words))):
+        words.at = start
+        return None
+    check_date(Written(year, month, 1), words.since(start))
+    return Dates(month_start(year * 12 + month - 1), month_start(year * 12 + month) - 1)
 
 
 def _moment(words: Words, date: Written, start: int) -> Moment:

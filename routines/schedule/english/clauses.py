@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 from routines.schedule.days import Dates
-from routines.schedule.english.bound_phrases import as_bounds, read_first, read_last
+from routines.schedule.english.bound_phrases import as_bounds, read_after, read_first, read_last
 from routines.schedule.english.date_list_phrases import months_with_year
 from routines.schedule.english.date_phrases import Written, check_date, is_day_number, read_year
 from routines.schedule.english.day_off_phrases import read_even, read_move
@@ -19,6 +19,7 @@ from routines.schedule.english.time_phrases import (
 )
 from routines.schedule.english.vocabulary import MONTHS
 from routines.schedule.english.words import Found, Words
+from routines.schedule.errors import ScheduleError
 from routines.schedule.periods import DAYS, YEARS
 
 
@@ -53,6 +54,14 @@ def read_clauses(line: str) -> list[Clause]:
 
 
 def _refuse(words: Words) -> NoReturn:
+    advice = {
+        "-": "is unclear here. Write “to” for a range, a comma for a list, or “second to last working day”",
+        "minus": "needs a day before it and a count after it, as in “month end minus 2 working days”",
+        "for": "cannot end a rule. Write “until” and a date, or set the routine's limit on runs",
+        "next": "changes from day to day. Write a date like 2027-03-01",
+    }
+    if words.meaning() in advice:
+        raise ScheduleError(f"“{words.peek().text}” in “{words.line}” {advice[words.meaning()]}.")
     wanted = {
         "every": "how often or which day, such as “2 weeks” or “Monday”,",
         "at": "a time, such as 9:00,",
@@ -127,7 +136,8 @@ def _times(words: Words) -> Found:
     words.at = start
     if ranges:
         return {"hours": tuple(ranges)}
-    times = read_times(words, figures=bool(words.take("at")) or words.meaning(-1) == "and")
+    is_due = bool(words.take("at")) or words.meaning(-1) == "and"
+    times = read_times(words, figures=is_due or (len(words.peek().text) == 4 and words.peek().text[0] == "0"))
     return {"times": times} if times else None
 
 
@@ -138,11 +148,9 @@ def _except(words: Words) -> Found:
     words.take("if")
     words.take("itis")
     days = read_days(words, condition=True)
-    return (
-        {"except": days.days}
-        if days
-        else words.expected("days or months (to leave out hours, write two ranges)")
-    )
+    if not days or (words.meaning() in PARTS_OF_DAY and not words.peek().after_comma):
+        words.expected("whole days or months (to leave out hours, write two ranges)")
+    return {"except": days.days}
 
 
 def _only(words: Words) -> Found:
@@ -158,6 +166,11 @@ def _only(words: Words) -> Found:
     if words.meaning() != "at" and (days := read_days(words, condition=True)):
         return {"only": days.days}
     return {"stress": True} if only and words.at == start + 1 else None
+
+
+def _no_end(words: Words) -> Found:
+    words.pop()
+    return {"endless": True}
 
 
 def _short_months(words: Words) -> Found:
@@ -185,5 +198,7 @@ _READERS: dict[str, tuple[Reader, ...]] = {
     "but": (read_move, _except),
     **dict.fromkeys(("or", "moved", "previous", "next", "workday", "on"), (read_move,)),
     "even": (read_even,),
+    "after": (read_after,),
+    "indefinitely": (_no_end,),
     **dict.fromkeys(("skipshort", "clampshort"), (_short_months,)),
 }

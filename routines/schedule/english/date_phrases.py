@@ -57,6 +57,19 @@ def is_day_number(words: Words, ahead: int = 0) -> bool:
     return word.meaning == "#ordinal" or (plain and words.meaning(ahead + 1) not in _NOT_A_DAY)
 
 
+def ends_the_rule(words: Words) -> bool:
+    """Whether "until" is next and leads to a date with its year, and so makes no range of days."""
+    ahead = 1
+    while words.meaning(ahead) in (*WEEKDAYS, *MONTHS, "#ordinal", "end", "of") or is_day_number(
+        words, ahead
+    ):
+        ahead += 1
+    has_year = words.meaning(ahead) == "#date" or (
+        words.peek(ahead).value >= 1970 and words.meaning(ahead - 1) not in WEEKDAYS
+    )
+    return words.meaning() == "until" and has_year
+
+
 def read_year(words: Words) -> int:
     word = words.peek()
     return words.pop().value if word.meaning == "#number" and 1900 <= word.value <= 9999 else 0

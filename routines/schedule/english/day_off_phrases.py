@@ -22,6 +22,10 @@ def read_move(words: Words) -> Found:
         words.pop()
     elif words.take("workday"):
         choice = words.take("before", "after")
+    elif opened[0] and words.take_all("last", "workday", "before"):
+        choice = "before"
+    elif opened[0] and words.peek().value == 1 and words.take_all("#ordinal", "workday", "after"):
+        choice = "after"
     else:
         return None
     words.take("instead")

@@ -6,6 +6,7 @@ from routines.schedule.counted_days import Nth, Offset
 from routines.schedule.days import EVERY_DAY, Dates, Days, Months, Season, Selection, Weekdays
 from routines.schedule.english.date_list_phrases import months_with_year, read_dates
 from routines.schedule.english.date_phrases import (
+    ends_the_rule,
     is_day_number,
     read_months,
 )
@@ -44,6 +45,16 @@ def read_days(words: Words, *, every: bool = False, condition: bool = False) -> 
         term_start = words.at
         term = _condition(words) if condition else _term(words, "every" if again else "", 0)
         if term is None:
+            words.at = before
+            break
+        # In "on the 15th, working days only" they narrow the days, and are a clause of their own.
+        if (
+            groups
+            and not joined
+            and words.meaning() == "only"
+            and isinstance(groups[-1][-1], Nth)
+            and not isinstance(term[0], Nth | Dates)
+        ):
             words.at = before
             break
         dated |= any(map(is_yearly_date, term)) and "in" not in (
@@ -119,7 +130,7 @@ def _term(words: Words, opening: str, depth: int) -> list[Days] | None:
     if opening == "at" and is_day_number(words) and words.meaning(1) not in KINDS:
         words.at = start
         return None
-    if words.meaning(1) in KINDS:
+    if words.meaning(1) in (*KINDS, "week"):
         words.take("a")
     found = (
         _offset(words, opening, depth)
@@ -129,7 +140,26 @@ def _term(words: Words, opening: str, depth: int) -> list[Days] | None:
     )
     if not found:
         words.at = start
-    return found
+    return found and _plus_or_minus(words, found)
+
+
+def _plus_or_minus(words: Words, found: list[Days]) -> list[Days]:
+    """ "Month end + 3 working days"."""
+    start, sign = words.at, words.peek()
+    way = -1 if sign.meaning == "minus" else int(sign.text.lower() in ("+", "plus"))
+    if not way or words.meaning(1) != "#number" or words.meaning(2) not in ("day", "workday"):
+        return found
+    if len(found) > 1 or not isinstance(found[0], Nth) or words.meaning(3) in ("before", "after"):
+        return found
+    _sign, count, kind = words.pop(), words.pop().value, KINDS[words.pop().meaning]
+    _check_count(count, kind == EVERY_DAY, words.since(start))
+    return [Offset(source=found[0], count=way * count, kind=kind)]
+
+
+def _check_count(count: int, is_days: bool, text: str) -> None:
+    most = 420 if is_days else 60
+    if not 1 <= count <= most:
+        raise ScheduleError(f"“{text}” cannot be counted. Use a number from 1 to {most}.")
 
 
 def _offset(words: Words, opening: str, depth: int) -> list[Days] | None:
@@ -154,8 +184,9 @@ def _offset(words: Words, opening: str, depth: int) -> list[Days] | None:
         text = words.since(start)
         sources = _term(words, "", depth + 1)
         if sources and len(sources) == 1 and not isinstance(sources[0], Season):
-            if not 1 <= count <= 60 or (inclusive and word in ("day", "week")):
-                raise ScheduleError(f"“{text}” cannot be counted. Use a number from 1 to 60.")
+            _check_count(count, word == "day", text)
+            if inclusive and word in ("day", "week"):
+                raise ScheduleError(f"“{text}” is unclear. Leave “on or” out, or count working days.")
             count *= (7 if word == "week" else 1) * (1 if way == "after" else -1)
             return [
                 Offset(source=sources[0], count=count, kind=KINDS.get(word, EVERY_DAY), inclusive=inclusive)
@@ -191,7 +222,7 @@ def _weekdays(words: Words, opening: str) -> Weekdays | None:
             return Weekdays(frozenset(numbers))
         first = last = WEEKDAYS[words.pop().meaning]
         links = ("to", "until", "and") if opening == "between" else ("to", "until")
-        if words.meaning() in links and words.meaning(1) in WEEKDAYS:
+        if words.meaning() in links and words.meaning(1) in WEEKDAYS and not ends_the_rule(words):
             words.pop()
             last = WEEKDAYS[words.pop().meaning]
             if last == first:

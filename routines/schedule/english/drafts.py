@@ -68,7 +68,7 @@ def _groups(clauses: list[Clause], line: str) -> list[Group]:
     groups: list[Group] = [{}]
     for at, clause in enumerate(clauses):
         group, slot = groups[-1], clause.slot
-        if slot == "stress":
+        if slot in ("stress", "endless"):
             continue
         stressed = [following.slot for following in clauses[at + 1 : at + 2]] == ["stress"]
         # "Every working day from the 1st to the 5th" narrows the days, as "on weekdays only" does.

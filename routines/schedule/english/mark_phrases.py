@@ -49,7 +49,8 @@ def _numbered_mark(words: Words, unit: str) -> int | None:
 def _spoken_mark(words: Words, opened: bool) -> int | None:
     if words.meaning() == "#mark":
         return words.pop().value * MINUTE
-    if opened and words.peek().after_the and (words.take("hour") or words.take_all("half", "hour")):
+    named = words.peek().after_the or words.meaning(-2) == "hour"
+    if opened and named and (words.take("hour") or words.take_all("half", "hour")):
         return 30 * MINUTE if words.meaning(-2) == "half" else 0
     words.take("a")
     word = words.pop()

@@ -15,11 +15,20 @@ from routines.schedule.days import (
     Days,
     Weekdays,
 )
-from routines.schedule.english.date_phrases import Written, check_date, is_day_number, read_months, read_year
+from routines.schedule.describe_days import MOST_SHARING_A_NOUN
+from routines.schedule.english.date_phrases import (
+    Written,
+    check_date,
+    ends_the_rule,
+    is_day_number,
+    read_months,
+    read_year,
+)
 from routines.schedule.english.vocabulary import MONTHS as MONTH_WORDS
 from routines.schedule.english.vocabulary import WEEKDAYS
 from routines.schedule.english.words import Words
 from routines.schedule.errors import ScheduleError
+from routines.schedule.names import ordinal
 from routines.schedule.periods import MONTHS, QUARTERS, WEEKS, YEARS, Unit, longest
 
 # Stands for a period that the words leave out, until the rest of the rule settles it.
@@ -103,7 +112,9 @@ def _counted(words: Words, opening: str) -> list[Nth] | None:
         and words.meaning(2) not in MONTH_WORDS
     ):
         # "Working day 3", but not "working days 9 to 17" or "every working day 9 to 17".
-        if words.meaning() == "workday" and (opening == "every" or is_plural(words)):
+        if words.meaning() == "workday" and (
+            opening == "every" or (is_plural(words) and not _ends_in_month(words, 1))
+        ):
             return None
         kinds, opening = [KINDS[words.pop().meaning]], "on"
     if words.peek().text.lower() in ("first", "last", "final") and words.meaning(1) == "#number":
@@ -121,24 +132,26 @@ def _counted(words: Words, opening: str) -> list[Nth] | None:
             return None
     if not positions:
         return None
-    kinds = kinds or _kinds(words)
+    noun_first, kinds = bool(kinds), kinds or _kinds(words)
     if 0 in positions:
         raise ScheduleError(f"“{words.since(start)}” does not exist. Days are counted from 1.")
-    if kinds[0] != EVERY_DAY and min(positions) < 0 and len(positions) == 2 and positions[0] > 5:
-        return _date_and_last(words, start, positions, kinds)
+    # Counting rises, so in "the 15th and the last working day" the noun may belong to the last alone.
+    turn = next((at for at in range(1, len(positions)) if positions[at] < positions[at - 1]), 0)
+    if turn and kinds[0] != EVERY_DAY and not noun_first and positions[turn - 1] > MOST_SHARING_A_NOUN:
+        _check_dates_are_meant(words, start, positions[turn - 1], kinds[0])
+        counted_days = [Nth(positions=frozenset(positions[turn:]), kind=kind, unit=UNSAID) for kind in kinds]
+        return [Nth(positions=frozenset(positions[:turn]), unit=UNSAID), *counted_days]
     return [Nth(positions=frozenset(positions), kind=kind, unit=UNSAID) for kind in kinds]
 
 
-def _date_and_last(words: Words, start: int, positions: list[int], kinds: list[Days]) -> list[Nth]:
-    """Pay days are put as "the 15th and the last working day". With one "the", that is unclear."""
-    if kinds[0] in (WORKING, MONDAY_TO_FRIDAY) and not words.words[start + 2].after_the:
-        first = words.words[start].text
+def _check_dates_are_meant(words: Words, start: int, highest: int, kind: Days) -> None:
+    """Pay days are put this way. With one "the", or a low number, working days may be counted instead."""
+    apart = highest >= 10 and any(word.after_the for word in words.words[start + 1 : words.at])
+    if kind in (WORKING, MONDAY_TO_FRIDAY) and not apart:
         raise ScheduleError(
             f"“{words.since(start)}” can mean two things. "
-            f"Write “the {first} day and the last …” or “the {first} {words.peek(-1).text} and the last …”."
+            f"Write “the {ordinal(highest)} day and the …” or “the {ordinal(highest)} {words.peek(-1).text} and the …”."
         )
-    lasts = [Nth(positions=frozenset(positions[1:]), kind=kind, unit=UNSAID) for kind in kinds]
-    return [Nth(positions=frozenset(positions[:1]), unit=UNSAID), *lasts]
 
 
 def _positions(words: Words, opening: str) -> list[int]:
@@ -162,8 +175,7 @@ def _positions(words: Words, opening: str) -> list[int]:
         positions += found
 
 
-def _ends_in_month(words: Words) -> bool:
-    ahead = 0
+def _ends_in_month(words: Words, ahead: int = 0) -> bool:
     while words.meaning(ahead) in ("#number", "to", "and"):
         ahead += 1
     return words.meaning(ahead) in ("of", *MONTH_WORDS)
@@ -180,16 +192,17 @@ def _position(words: Words, numbers: bool, opening: str) -> list[int]:
         return []
     first = pop_ordinal(words)
     if not words.peek().after_comma and words.take("last"):
-        return [-first]
+        return _from_last(words, first)
     if words.take_all("from", "last") or words.take_all("from", "end"):
         return [-first]
     start = words.at
-    if words.take("to", "until") or (opening == "between" and words.take("and")):
+    links = ("to",) if opening != "from" and ends_the_rule(words) else ("to", "until")
+    if words.take(*links) or (opening == "between" and words.take("and")):
         onwards = opening in ("from", "between") or first == 1 or (first > 5 and words.peek().after_the)
         if words.meaning() == "last" and not onwards:
             words.pop()
-            return [-first]
-        if words.take("last", "end"):
+            return _from_last(words, first)
+        if words.take("last", "end") or words.take_all("month", "end"):
             return _to_the_end(words, first)
         if is_ordinal(words) or is_day_number(words):
             last = pop_ordinal(words)
@@ -201,6 +214,15 @@ def _position(words: Words, numbers: bool, opening: str) -> list[int]:
             return list(range(first, last + 1))
     words.at = start
     return [first] if opening not in ("from", "between") else []
+
+
+def _from_last(words: Words, count: int) -> list[int]:
+    if count > 10:
+        nth = ordinal(count)
+        raise ScheduleError(
+            f"“{nth}” before “last” can mean two things. Write “from the {nth} to the last …” or “{nth} from last”."
+        )
+    return [-count]
 
 
 def _to_the_end(words: Words, first: int) -> list[int]:
@@ -242,11 +264,32 @@ def _period(words: Words) -> tuple[Unit, frozenset[int]]:
         words.take("every", "a")
     if words.meaning() in MONTH_WORDS and not words.peek().after_comma:
         return MONTHS, _months_not_dates(words)
+    if link and (month := _month_of_quarter(words)):
+        return MONTHS, frozenset(range(month, 13, 3))
+    if link and words.peek().text.lower() == "following" and words.meaning(1) == "month":
+        words.pop()
     if link and words.meaning() in PERIODS:
         return PERIODS[words.pop().meaning], frozenset()
     # "Of every other month" is left for the clause that reads intervals.
     words.at = start + 1 if link and words.meaning(-1) == "every" else start
     return UNSAID, frozenset()
+
+
+def _month_of_quarter(words: Words) -> int:
+    """From 1 to 3, for "the second month of each quarter" or "the month after quarter end". Otherwise 0."""
+    start, month = words.at, 0
+    if is_ordinal(words) or words.meaning() == "last":
+        month = 3 if words.take("last") else pop_ordinal(words)
+        named = words.take("month") and words.take("of", "in")
+    else:
+        month, named = 1, words.take("month") and words.take("after", "next")
+        words.take_all("end", "of")
+    words.take("every")
+    if not (named and month <= 3 and words.take("quarter")):
+        words.at = start
+        return 0
+    words.take("end")
+    return month
 
 
 def _months_not_dates(words: Words) -> frozenset[int]:

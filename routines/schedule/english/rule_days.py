@@ -17,7 +17,7 @@ from routines.schedule.days import (
     Weekdays,
     WorkingCycle,
 )
-from routines.schedule.describe_days import noun, singular
+from routines.schedule.describe_days import noun, positions, singular
 from routines.schedule.english.drafts import Draft
 from routines.schedule.english.interval_phrases import WORKING_DAYS, Repeat
 from routines.schedule.english.nth_phrases import UNSAID
@@ -38,6 +38,7 @@ def days_of(draft: Draft, anchor: int) -> tuple[Cycle | WorkingCycle | None, Sel
                 f"“{draft.texts['only']}” is unclear here. Name the days first, then the months."
             )
     _check_said(draft, picks)
+    _check_conditions(draft, picks)
     if (
         draft.months
         and draft.days
@@ -84,6 +85,24 @@ def _check_said(draft: Draft, picks: tuple[Days, ...]) -> None:
             _refuse_every_nth(pick, texts["days"])
 
 
+def _check_conditions(draft: Draft, picks: tuple[Days, ...]) -> None:
+    """In "every Friday except the 2nd", that is a date or a Friday."""
+    kind = picks[0] if len(picks) == 1 else None
+    if not (kind is WORKING or (isinstance(kind, Weekdays) and len(kind.numbers) == 1)):
+        return
+    is_range = draft.texts.get("only", "").lower().startswith(("from", "between"))
+    for days in draft.exclusions + (() if is_range else draft.only):
+        if (
+            isinstance(days, Nth)
+            and (days.unit, days.kind) == (UNSAID, EVERY_DAY)
+            and days.positions <= {1, 2, 3, 4, 5}
+        ):
+            dates, counted = noun(replace(days, unit=MONTHS)), noun(replace(days, unit=MONTHS, kind=kind))
+            raise ScheduleError(
+                f"“the {positions(days)}” can mean two things here. Write “{dates}” or “{counted}”."
+            )
+
+
 def _refuse_every_nth(nth: Nth, text: str) -> None:
     count, *others = nth.positions
     if count > 1 and not others:
@@ -118,7 +137,9 @@ def _settled(days: Days, draft: Draft, start: date) -> Days:
     unit = draft.repeat.unit if draft.repeat and not draft.months else MONTHS
     dates = days.kind == EVERY_DAY and min(days.positions) > 0 and max(days.positions) <= 31
     if days.unit is UNSAID and dates and unit in (QUARTERS, YEARS):
-        months = {1, 4, 7, 10} if unit is QUARTERS else {start.month}
+        # A rule that starts on one of its own dates shows which month of the quarter it means.
+        opening = start.month if draft.first and start.day in days.positions else 1
+        months = set(range((opening - 1) % 3 + 1, 13, 3)) if unit is QUARTERS else {start.month}
         days = replace(days, unit=MONTHS, months=frozenset(months))
         if max(days.positions) > max(map(longest, months)):
             raise draft.clash("days", "repeat", "Name the month too.")

@@ -10,7 +10,7 @@ from routines.schedule.english.drafts import Draft, read_drafts
 from routines.schedule.english.rule_days import days_of
 from routines.schedule.english.time_phrases import NOON, in_part_of_day
 from routines.schedule.errors import ScheduleError
-from routines.schedule.names import clock_time
+from routines.schedule.names import clock_time, every
 from routines.schedule.periods import DAYS, WEEKS, YEARS
 from routines.schedule.rule import At, DayOff, Every, Hours, Rule
 
@@ -125,7 +125,9 @@ def _check_frequency(draft: Draft, days: Selection, times: At | Every) -> None:
     assert draft.frequency
     count, within = draft.frequency
     named = len(times.seconds) if isinstance(times, At) else len(times.marks) or 1
-    example = "every 30 minutes"
+    example = (
+        every(within // count) if isinstance(within, int) and 0 < count <= within else "every 30 minutes"
+    )
     if not isinstance(within, int):
         named = named if isinstance(times, At) else 0
         example = {DAYS: "every day at 9:00 and 17:00", WEEKS: "every Monday and Thursday"}.get(

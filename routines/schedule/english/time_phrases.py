@@ -171,7 +171,9 @@ def _refuse_shared_pm(time: Time, later: Time) -> None:
 
 
 def _refuse_hidden_pm(earlier: Time | None, time: Time) -> None:
-    if earlier and earlier.pm and time.bare and earlier.second < time.second + NOON < DAY:
+    """In "9 and 5", as in "1pm and 5", the order says afternoon and the 24-hour clock says morning."""
+    unsure = earlier and time.bare and (earlier.pm or time.second < earlier.second < NOON + HOUR)
+    if earlier and unsure and earlier.second < time.second + NOON < DAY:
         _refuse_either_half(time)
 
 

@@ -1,5 +1,7 @@
 """Every word the grammar knows, and the one spelling it uses for each meaning."""
 
+import re
+
 from routines.schedule.names import MONTH_NAMES, WEEKDAY_NAMES
 
 WEEKDAYS = {name.lower(): number for number, name in enumerate(WEEKDAY_NAMES)}
@@ -22,7 +24,7 @@ _AS_WRITTEN = (
     "at on in of to from for or before after between half "
     "second minute hour day week fortnight month quarter year weekday weekend holiday noon midnight am pm "
     "morning afternoon evening night end start penultimate except starting ending "
-    "until every run hourly daily weekly fortnightly monthly quarterly yearly nightly biennially per but"
+    "until every run hourly daily weekly fortnightly monthly quarterly yearly biennially per but minus"
 )
 _SYNONYMS = {
     "a": "an",
@@ -40,6 +42,9 @@ _SYNONYMS = {
     "past": "past hour, after hour",
     "last": "final",
     "lastbut": "last but",
+    "after": "thereafter",
+    "nightly": "overnight",
+    "indefinitely": "until further notice, ongoing",
     "next": "following",
     "previous": "preceding, prior",
     "start": "starts",
@@ -48,7 +53,7 @@ _SYNONYMS = {
     "except": "excluding, excl, excepting, exclude, apart from, other than, but not, except for, "
     "skip, skipping, "
     "with exception of, but skip, omitting, without, "
-    "not on, not in, not at, not during, never on, never in, "
+    "not, not on, not in, not at, not during, never on, never in, "
     "but never, unless it is, unless its, unless that is, unless it falls on",
     "even": "including, incl, even if it is",
     "only": "but only",
@@ -92,7 +97,7 @@ _SYNONYMS = {
     "weekday": "weekdays, week day, week days",
     "weekend": "weekends, week ends, weekend day, weekend days",
     "workday": "workdays, work day, work days, working day, working days, business day, business days, "
-    "bank day, bank days, banking day, banking days, trading day, trading days, wd, bd",
+    "bank day, bank days, banking day, banking days, trading day, trading days, bus day, bus days, wd, bd",
     "holiday": "holidays, public holiday, public holidays, bank holiday, bank holidays, national holiday, "
     "national holidays, federal holiday, federal holidays, statutory holiday, statutory holidays",
     "dayoff": "day off, days off, non working day, non working days, non business day, non business days, "
@@ -129,16 +134,40 @@ _INTERNAL = {
 }
 KNOWN = sorted({word for phrase in PHRASES for word in phrase} - _INTERNAL | {*NUMBERS, *ORDINALS, "the"})
 
+# Short forms that stand for several meanings, each with what it is read as.
+_SPELT_OUT = {
+    r"eom": "month end",
+    r"eoq": "quarter end",
+    r"eoy": "year end",
+    r"l[wb]d": "last working day",
+    r"([wb]d) ?\+ ?([0-9]+)": r"\1 \2",
+    r"([wb]d ?[0-9]+) ?(?:-|to) ?[wb]d ?([0-9]+)": r"\1 to \2",
+    r"([wb]d ?[0-9]+), ?(?=[wb]d)": r"\1 and ",
+    r"m ?- ?f": "Monday to Friday",
+    r"m/?w/?f": "Monday, Wednesday and Friday",
+    r"week ?nights?": "weekday nights",
+    r"semi[ -]?(month|week)ly": r"twice a \1",
+    r"([0-9]+|two|three|four)-(hour|week|month|year)ly": r"every \1 \2s",
+    r"^([2346]|two|three|four) (hour|week|month)ly": r"every \1 \2s",
+    r"(?:at )?(?:the )?top of (?:the|every|each) hour": "on the hour",
+    r"(?:xx|hh)(:[0-9]{2})": r"\1",
+}
+SHORT_FORMS = re.compile(rf"\b(?:{'|'.join(_SPELT_OUT)})\b", re.IGNORECASE)
+SPELT_OUT = {re.compile(rf"\b{short}\b", re.IGNORECASE): words for short, words in _SPELT_OUT.items()}
+
 _ADVICE = {
     "biweekly": "can mean two things. Write “every 2 weeks” or the two days: “every Monday and Thursday”",
     "bimonthly": "can mean two things. Write “every 2 months” or the two days: “on the 1st and 15th”",
     "biannually biannual biyearly": "can mean two things. Write “every 6 months” or “every 2 years”",
-    "semimonthly semiweekly": "does not say which days. Name them, such as “on the 1st and 15th”",
+    "payday": "differs between offices. Name the day, such as “on the 25th, or the working day before”",
+    "couple few several": "is not exact. Write the number, such as “every 2 hours”",
+    "by": "sets a deadline, not a start. Write when it starts, such as “at 9:00”",
+    "q": "with a number differs between offices. Name the month, such as “last day of March”",
     "today tomorrow tonight yesterday now this": "changes from day to day. Write a date like 2027-03-01",
     "nearest closest": "can be two days. Write “or the working day before” or “or the working day after”",
     "mid middle": "is not exact. Name the day, such as “on the 15th”",
     "business working office work": "needs “day” after it. For hours, write them out: “from 9:00 to 17:00”",
-    "eod cob lunchtime lunch overnight early late": "is not exact. Write the time, such as “at 17:00”",
+    "eod cob lunchtime lunch early late": "is not exact. Write the time, such as “at 17:00”",
     "fiscal financial tax": "periods differ between offices. Name the months, such as “last day of June”",
     "utc gmt bst cet cest est edt et cst cdt ct pst pdt pt mst ist z local": (
         "cannot be set here. Choose the routine's time zone instead"

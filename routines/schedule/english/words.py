@@ -85,11 +85,17 @@ class Words:
         raise ScheduleError(f"“{word.text}” does not fit {where} in “{self.line}”. Write {what} there.")
 
 
+def _spelt_out(line: str) -> str:
+    for short, words in vocabulary.SPELT_OUT.items() if vocabulary.SHORT_FORMS.search(line) else ():
+        line = short.sub(words, line)
+    return line
+
+
 def _split(line: str) -> list[Word]:
     words: list[Word] = []
     comma = the = False
     end = -1
-    for found in _WORD.finditer(line.translate(_PLAIN)):
+    for found in _WORD.finditer(_spelt_out(line.translate(_PLAIN))):
         kind, text = found.lastgroup, found[0]
         spaced, end = found.start() != end, found.end()
         if kind == "comma":
@@ -188,16 +194,50 @@ def _read_dashes(words: list[Word]) -> list[Word]:
     kept = []
     for at, word in enumerate(words):
         left, right = words[at - 1] if at else _END, words[at + 1] if at + 1 < len(words) else _END
-        if word.meaning == "/" and left.meaning in _NAMES and right.meaning in _NAMES:
+        if word.meaning == "/" and _is_list(left.meaning, right.meaning):
             word.meaning = "and"
-        elif word.meaning == "-" and _is_range(left.meaning, right.meaning):
+        elif word.meaning == "-" and _is_minus(words, at):
+            word.meaning = "minus"
+        elif word.meaning == "-" and _is_range(left.meaning, right.meaning) and not _opens_a_time(words, at):
             word.meaning = "to"
-        elif word.meaning == "-" and word.after_space and right.after_space:
+        elif word.meaning == "-" and word.after_space and right.after_space and _is_pause(words, at):
             right = Word(right.meaning, right.text, right.value, True, right.after_the)
             words[at + 1 : at + 2] = [right] if right.meaning else []
             continue
         kept.append(word)
     return kept
+
+
+def _meanings(words: list[Word], start: int, count: int) -> list[str]:
+    return [words[at].meaning if 0 <= at < len(words) else "" for at in range(start, start + count)]
+
+
+def _is_list(left: str, right: str) -> bool:
+    return (
+        {left, right} <= _NAMES or left in ("am", "pm") or (left == right and left in ("#ordinal", "#clock"))
+    )
+
+
+def _is_minus(words: list[Word], at: int) -> bool:
+    """As in "month end - 2 days", but not "monthly - 2 days before month end"."""
+    _dash, count, kind, way = _meanings(words, at, 4)
+    return count == "#number" and kind in ("day", "workday") and way not in ("before", "after", "of")
+
+
+def _opens_a_time(words: list[Word], at: int) -> bool:
+    """As in "15th - 9am"."""
+    left, _dash, hour, half = _meanings(words, at - 1, 4)
+    return left in ("#ordinal", "#date", "workday") and hour == "#number" and half in ("am", "pm")
+
+
+def _is_pause(words: list[Word], at: int) -> bool:
+    """Not in "WD - 2", "25th - last day" or "Monday 9am - Friday 5pm", where a comma changes the sense."""
+    left, _dash, right = _meanings(words, at - 1, 3)
+    if right in vocabulary.WEEKDAYS:
+        return vocabulary.WEEKDAYS.keys().isdisjoint(_meanings(words, 0, at))
+    if left == "workday" and right in ("#number", "#ordinal"):
+        return _opens_a_time(words, at)
+    return not (left == "#ordinal" and right in ("last", "end", "month"))
 
 
 def _is_range(left: str, right: str) -> bool:

@@ -94,9 +94,46 @@ WORDINGS = {
     ],
     "Every hour from 18:00 to 08:00 the next day": ["hourly from 18:00 to 8:00", "hourly from 6pm till 8am"],
     "Every day at 10:20, except on weekends and holidays": ["daily excluding Sat, Sun and bank holidays"],
-    "Every day at 10:20, except on Sundays": ["every day but Sunday", "daily, not on Sundays"],
+    "Every day at 10:20, except on Sundays": [
+        "every day but Sunday",
+        "daily, not on Sundays",
+        "daily (not Sundays)",
+    ],
     "Every day at 09:00, ending 31 March 2027": ["every day until 31 March 2027 at 9:00"],
-    "Only when asked": ["Manual.", "on demand"],
+    "Only when asked": ["Manual.", "on demand", "ad hoc", "as needed"],
+    "Every weekday at 22:00": [
+        "weeknights at 10",
+        "M-F 10pm",
+        "weekdays at 22 until further notice",
+    ],
+    "Every day at 02:00": ["overnight at 2", "daily 0200"],
+    "Every 4 weeks on Friday at 10:20": ["4-weekly on Friday", "four weekly, Fridays"],
+    "Every month on the 1st and 15th at 09:00": ["semi-monthly on the 1st and 15th at 9", "1st/15th - 9am"],
+    "Every month on the 25th to 31st at 10:20 (or the last day of a shorter month)": ["25th to month end"],
+    "On the 1st, 2nd and 3rd working day of the month at 10:20": [
+        *("WD1-WD3", "WD+1 to 3", "working days 1-3 of the following month")
+    ],
+    "On the 2nd working day before the last day of the month at 10:20": ["EOM - 2 working days"],
+    "On the 5th day after the last day of the quarter at 10:20": ["quarter end + 5 days"],
+    "On the 15th of January, April, July and October at 10:20": [
+        *("15th of the month following quarter end", "15th of the first month of each quarter")
+    ],
+    "On the 10th and 20th of the month and the last working day of the month at 10:20": [
+        "the 10th, the 20th and the last working day of the month"
+    ],
+    "On the 20th of the month and the first working day of the month at 10:20": [
+        "the 20th and the first working day of the month"
+    ],
+    "On the 15th of the month and the third Friday of the month at 10:20": ["15th and 3rd Friday"],
+    "Every month on the 25th at 10:20, or the working day before if that is a day off": [
+        "25th or the last working day before"
+    ],
+    "Every month on the 15th at 10:20, only on working days": ["on the 15th, working days only"],
+    "Every month on the 1st at 10:20, ending 31 December 2027": [
+        *("on the 1st until 31 Dec 2027", "monthly on the 1st until the end of December 2027")
+    ],
+    "Every Monday at 10:20, ending 26 March 2027": ["every Monday until Friday 26 March 2027"],
+    "Every day at 10:20, starting 1 April 2027": ["daily from April 2027", "daily after 31 March 2027"],
 }
 
 
@@ -149,6 +186,8 @@ def test_wordings_mean_the_same(description):
         ("Fridays at 9 from 20 December to 5 January", "12-24 09:00, 12-31 09:00, 2028-12-22 09:00"),
         ("on 30 to 31 March 2027 at 9", "03-30 09:00, 03-31 09:00"),
         ("every 3 days starting 2027-04-01 09:00", "04-01 09:00, 04-04 09:00"),
+        ("quarterly on the 15th at 9 starting 15 May 2027", "05-15 09:00, 08-15 09:00"),
+        ("90 days after year end at 9", "03-31 09:00, 2028-03-30 09:00"),
         ("weekly starting 2027-04-01", "04-01 10:20, 04-08 10:20"),
         ("every 7 hours starting 2027-04-01 09:00:15", "04-01 09:00:15, 16:00:15"),
     ],
@@ -199,6 +238,17 @@ def test_ends(text, times):
         ("end of the week", "Friday or Sunday"),
         ("hourly from 9 to 5", "05:00 or 17:00"),
         ("daily at 2 and 4pm", "02:00 or 14:00"),
+        ("every weekday at 9 and 5", "05:00 or 17:00"),
+        ("daily at 3 except Friday afternoons", "“afternoons”"),
+        ("25th to last day of the month", "from the 25th to the last"),
+        ("25th - last day of the month", "“to” for a range"),
+        ("WD - 2", "second to last working day"),
+        ("Monday 9am - Friday 5pm", "“-”"),
+        ("every Friday except the 2nd and 4th", "the second and fourth Friday of the month"),
+        ("the 5th and the last working day", "two things"),
+        ("10th, 20th and last working day", "two things"),
+        ("semi-monthly", "1st and 15th"),
+        ("4 times an hour", "every 15 minutes"),
         ("daily at 9 15", "“15”"),
         ("daily at 9,15", "9:15"),
         ("daily at 9:60", "9:60"),

@@ -20,7 +20,7 @@ from scheddesk.accounts.access import actor
 from scheddesk.accounts.roles import Role, has_role
 from scheddesk.api.fields import CountSerializer, Several, Strict, TimeField
 from scheddesk.api.parsing import AnyAccept
-from scheddesk.imports.entries import CODE_PAGES, WESTERN, Level, UnreadableError
+from scheddesk.imports.entries import CODE_PAGES, Level, UnreadableError
 from scheddesk.imports.export import MEDIA_TYPE, export_routines
 from scheddesk.imports.files import Origin, read_file
 from scheddesk.imports.holidays import read_holidays
@@ -58,7 +58,7 @@ class ImportSerializer(Upload):
         default="", allow_blank=True, help_text="Of the machine that ran the jobs."
     )
     code_page = serializers.ChoiceField(
-        list(CODE_PAGES), default=WESTERN, help_text="For text not in Unicode."
+        list(CODE_PAGES), default="", allow_blank=True, help_text="For text not in Unicode."
     )
 
 

@@ -191,7 +191,8 @@ def _comment_as_name(comments: list[str]) -> str:
 
 def _command_as_name(script: str) -> str:
     """The line's last program and its plain words: "cd /srv && bin/load sales >log" gives "load sales"."""
-    bare = re.sub(r"\s#.*|\d?&?>>?\s*&?\S+|\{\{[^{}]*\}\}|\$\([^()]*\)|`[^`]*`", " ", script[:1000])
+    bare = re.sub(r"\{\{[^{}]*\}\}|\$\([^()]*\)|`[^`]*`", "$", script[:1000])
+    bare = re.sub(r"\s#.*|\d?&?>>?\s*&?\S+", " ", bare)
     last = [part for part in re.split(r"&&|;", bare.partition("|")[0]) if re.search(r"\w", part)][-1:]
     # An option may be followed by a password, and a URL may hold one.
     words = re.sub(r"(?<!\S)--?\w\S*(\s+[^\s/-]+(?!\S))?|\S*://\S*|\S*=\S*", " ", "".join(last)).split()

@@ -1,5 +1,6 @@
 """What every reader makes of a file."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import IO, Any
@@ -32,6 +33,13 @@ CODE_PAGES = {
     "cp850": gettext_lazy("Western European (MS-DOS)"),
     "mac_roman": gettext_lazy("Western European (Macintosh)"),
 }
+# What other alphabets turn into when they are read as Western European, and no Western word holds.
+NOT_WESTERN = re.compile(
+    r"[^\x00-\x7f\s«»‘’“”„…–—]{3}"  # Cyrillic, Greek, Hebrew, Arabic, Thai and East Asian scripts
+    r"|[¹³¾£¥¯ªº¼ƒŸ][a-z]{2}|[a-z][¹³¾¿¯][a-z]|[a-z]{3}[¹¾¿]"  # Polish
+    r"|[a-z][ìù][a-z]|[ðþÐÞýÝ]|õ(?!e)"  # Czech, Turkish, Baltic, Hungarian
+    r"|[ÂÃ][^\x00-\x7fÀ-ÿ]"  # UTF-8 with a damaged byte
+)
 
 
 class UnreadableError(ValueError):
@@ -110,15 +118,26 @@ def content_of(file: IO[bytes]) -> bytes:
     return data
 
 
-def text_of(data: bytes, code_page: str = WESTERN) -> str:
+def text_of(data: bytes, code_page: str = "") -> str:
+    """With no `code_page`, what is not Unicode must make sense as Western European."""
     # The first of these that fits. The library's own ranking takes a UTF-8 "€" for three Western letters.
-    encodings = ["utf_8", "utf_16", code_page, "utf_16_le"]
+    encodings = ["utf_8", "utf_16", code_page or WESTERN, "utf_16_le"]
     matches = from_bytes(data, cp_isolation=encodings, preemptive_behaviour=False, threshold=100)
     texts = [match for match in matches if "\0" not in str(match)]
     match = min(texts, key=lambda each: encodings.index(each.encoding), default=None)
-    if match is None:
-        raise UnreadableError(_("This is not text in Unicode or %s. Save it as UTF-8.") % code_page)
-    return str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = str(match or "").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    # Unicode in 16 bits has a mark, or the zero bytes of its line ends.
+    fits = match is not None and (match.encoding != "utf_16_le" or b"\0" in data)
+    odd = NOT_WESTERN.search(text) if fits and match and match.encoding == WESTERN and not code_page else None
+    if odd or not fits:
+        message = _(
+            "This is not text in Unicode or in the %s code page. Save it as UTF-8 or, to import routines, "
+            "choose its code page."
+        )
+        raise UnreadableError(
+            message % CODE_PAGES[code_page or WESTERN], odd and text.count("\n", 0, odd.start()) + 1
+        )
+    return text
 
 
 def check_count(count: int) -> None:

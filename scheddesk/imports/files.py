@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from scheddesk.imports.crontab import read_crontab
-from scheddesk.imports.entries import WESTERN, Level, Reading, Remark, UnreadableError, content_of, text_of
+from scheddesk.imports.entries import Level, Reading, Remark, UnreadableError, content_of, text_of
 from scheddesk.imports.spreadsheet import has_header, read_csv, read_xlsx
 from scheddesk.imports.toml import read_toml
 from scheddesk.imports.windows import read_windows
@@ -24,7 +24,7 @@ class Origin:
 
     system: bool = False  # crontabs have a user column
     timezone: str = ""
-    code_page: str = WESTERN
+    code_page: str = ""
 
 
 def read_file(name: str, file: IO[bytes], origin: Origin, now: datetime) -> Reading:
@@ -60,7 +60,7 @@ def _read(name: str, data: bytes, origin: Origin, now: datetime) -> Reading:
     if suffix in (".csv", ".tsv"):
         return read_csv(text)
     if suffix == ".toml" or OWN_TOML.search(text):
-        return read_toml(data, stem, origin.code_page)
+        return read_toml(text, stem)
     if has_header(text):
         return read_csv(text)
     return read_crontab(text, system=origin.system, timezone=timezone)

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from scheddesk.imports.entries import ROUTINES, WESTERN, Entry, Reading, UnreadableError, check_count, text_of
+from scheddesk.imports.entries import ROUTINES, Entry, Reading, UnreadableError, check_count
 
 # TOML has no null. A field that can be empty is written as this word, and a value that holds a null as JSON.
 NONE = "none"
@@ -19,9 +19,8 @@ CAN_BE_JSON = ("parameters", "steps")
 HEADER = re.compile(r"[ \t]*\[\[\s*([\w-]+)\s*\]\]")
 
 
-def read_toml(data: bytes, name: str, code_page: str = WESTERN) -> Reading:
+def read_toml(text: str, name: str) -> Reading:
     """`name` is for a file of one routine that leaves its name out. Raises UnreadableError."""
-    text = text_of(data, code_page)
     headers = defaultdict(list)
     for number, content in enumerate(text.split("\n"), 1):
         if header := HEADER.match(content):

@@ -9,41 +9,15 @@ from typing import Any
 from dateutil import parser
 from django.utils.translation import gettext as _
 
+from routines.schedule.names import clock_seconds
+
 # Excel writes TRUE and FALSE in its own language.
-YES = {
-    "true",
-    "yes",
-    "y",
-    "1",
-    "x",
-    "on",
-    "✓",
-    "✔",
-    "wahr",
-    "ja",
-    "vrai",
-    "oui",
-    "verdadero",
-    "sí",
-    "si",
-    "sì",
-}
-YES |= {
-    "vero",
-    "verdadeiro",
-    "sim",
-    "waar",
-    "sant",
-    "sand",
-    "sann",
-    "tosi",
-    "prawda",
-    "pravda",
-    "tak",
-    "истина",
-}
-NO = {"false", "no", "n", "0", "off", "falsch", "nein", "faux", "non", "falso", "não", "onwaar", "nee", "nej"}
-NO |= {"falskt", "falsk", "usann", "epätosi", "fałsz", "nepravda", "nie", "ложь"}
+_YES = (
+    "true yes y 1 x on ✓ ✔ wahr ja vrai oui verdadero sí si sì vero verdadeiro sim waar sant sand sann tosi"
+)
+_NO = "false no n 0 off falsch nein faux non falso não onwaar nee nej falskt falsk usann epätosi fałsz nie"
+YES = {*_YES.split(), "prawda", "pravda", "tak", "истина"}
+NO = {*_NO.split(), "nepravda", "ложь"}
 SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 LENGTH = re.compile(r"([\d.,]+) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)", re.I)
 DEFAULTS = datetime.fromisoformat("2000-01-01 00:00"), datetime.fromisoformat("2004-03-02 01:00")
@@ -103,8 +77,8 @@ def as_whole(cell: Any) -> int:
 
 def as_seconds(cell: Any) -> int:
     text = as_text(cell)
-    if clock := re.fullmatch(r"(\d{1,5}):([0-5]\d)(?::([0-5]\d))?", text):
-        return int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3] or 0)
+    if (seconds := clock_seconds(text)) is not None:
+        return seconds
     if length := LENGTH.fullmatch(text):
         return round(
             Decimal(as_decimal(length[1], point_is_decimal=False)) * SECONDS_IN[length[2][0].lower()]

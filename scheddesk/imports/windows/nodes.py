@@ -4,22 +4,22 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from xml.sax import SAXParseException
-from xml.sax.handler import ContentHandler
-from xml.sax.xmlreader import AttributesImpl, Locator
+from functools import cached_property
+from html import escape
 
-from defusedxml.sax import parseString
 from django.utils.translation import gettext as _
 
+from routines.schedule.clock import DAY
 from scheddesk.imports.entries import UnreadableError
+from scheddesk.imports.xml_tree import parse_xml
 
 MOST_ELEMENTS = 300_000
-DEEPEST = 30
-DAY = 24 * 3600
 DURATION = re.compile(r"P(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)W)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?)?")
 # Declarations are often wrong about the encoding, and `schtasks /query /xml` writes one for each task.
 # Comments that people add often hold "--", which XML forbids.
 ASIDE = re.compile(r"(?P<data><!\[CDATA\[.*?(]]>|\Z))|<\?xml\s[^<>]*>|<!--.*?(-->|\Z)", re.DOTALL)
+# It also puts each task's path in a comment before it.
+NAMED = re.compile(r"<!--[ \t]*+(\\[^<>\n]{1,1000})-->(\s*+(?:<\?xml\s[^<>]*+>)?\s*+<Task)(?=[\s>])")
 UNITS = (365 * DAY, 30 * DAY, 7 * DAY, DAY, 3600, 60, 1)
 
 
@@ -27,13 +27,16 @@ UNITS = (365 * DAY, 30 * DAY, 7 * DAY, DAY, 3600, 60, 1)
 class Node:
     tag: str
     line: int
-    path: str = ""  # from the comment that schtasks puts before a task
-    pieces: list[str] = field(default_factory=list)
-    children: list["Node"] = field(default_factory=list)
+    path: str = ""  # of a task that schtasks has listed
+    parts: list["str | Node"] = field(default_factory=list)
 
-    @property
+    @cached_property
+    def children(self) -> list["Node"]:
+        return [part for part in self.parts if isinstance(part, Node)]
+
+    @cached_property
     def text(self) -> str:
-        return "".join(self.pieces).strip()
+        return "".join(part for part in self.parts if isinstance(part, str)).strip()
 
     def __getitem__(self, tag: str) -> "Node":
         """The first such child, or an empty element in its place."""
@@ -78,38 +81,8 @@ class Node:
             raise self.refusal(_("a time such as 2027-03-01T09:00:00")) from None
 
 
-class _Builder(ContentHandler):
-    def __init__(self) -> None:
-        super().__init__()
-        self.open = [Node(tag="", line=1)]
-        self.path = ""
-
-    def setDocumentLocator(self, locator: Locator) -> None:
-        self.locator = locator
-
-    def startElement(self, name: str, attrs: AttributesImpl) -> None:
-        node = Node(tag=name.rpartition(":")[2], line=self.locator.getLineNumber() or 1)
-        node.path, self.path = self.path, ""
-        if len(self.open) > DEEPEST:
-            raise UnreadableError(_("This XML is nested too deeply."), node.line)
-        self.open[-1].children.append(node)
-        self.open.append(node)
-
-    def processingInstruction(self, target: str, data: str) -> None:
-        self.path = data.strip() if target == "path" else self.path
-
-    def endElement(self, name: str) -> None:
-        self.open.pop()
-
-    def characters(self, content: str) -> None:
-        self.open[-1].pieces.append(content)
-
-
-def _without_aside(found: re.Match[str]) -> str:
-    if found["data"]:
-        return found[0]
-    path = re.fullmatch(r"<!--\s*(\\[^?\n]+)-->", found[0])
-    return f"<?path {path[1]}?>" if path else "\n" * found[0].count("\n")
+def _node(tag: str, attributes: dict[str, str], line: int) -> Node:
+    return Node(tag=tag.rpartition(":")[2], line=line, path=attributes.get("path", ""))
 
 
 def parse(text: str) -> Node:
@@ -117,12 +90,6 @@ def parse(text: str) -> Node:
         raise UnreadableError(_("XML with a DOCTYPE or entities is refused. Task Scheduler writes neither."))
     if text.count("<") - text.count("</") > MOST_ELEMENTS:
         raise UnreadableError(_("This XML has over 300,000 elements. Export fewer tasks at once."))
-    body = ASIDE.sub(_without_aside, text)
-    builder = _Builder()
-    try:
-        parseString(f"<File>{body}</File>".encode(), builder, forbid_dtd=True)
-    except SAXParseException as error:
-        raise UnreadableError(
-            _("This is not valid XML: %s.") % error.getMessage(), error.getLineNumber()
-        ) from None
-    return builder.open[0]
+    body = NAMED.sub(lambda found: f'{found[2]} path="{escape(found[1].strip())}"', text)
+    body = ASIDE.sub(lambda found: found["data"] or "\n" * found[0].count("\n"), body)
+    return parse_xml(f"<File>{body}</File>".encode(), _node)

@@ -7,10 +7,11 @@ from zoneinfo import ZoneInfo
 from django.utils.translation import gettext as _
 
 from routines.schedule import Schedule, ScheduleError
-from routines.schedule.names import MONTH_NAMES, WEEKDAY_NAMES, clock_time, listed, ordinal
+from routines.schedule.clock import DAY
+from routines.schedule.names import MONTH_NAMES, WEEKDAY_NAMES, clock_time, listed, ordinal, time_length
 from routines.timeline import LATEST
 from scheddesk.imports.entries import UnreadableError
-from scheddesk.imports.windows.nodes import DAY, Node
+from scheddesk.imports.windows.nodes import Node
 
 LONGEST_RANGE = 31 * DAY
 WEEKS = ("first", "second", "third", "fourth")
@@ -87,7 +88,7 @@ def _time_line(start: datetime, end: datetime | None, step: int, length: int) ->
         return f"once on {max(start.year, 1970)}-{start:%m-%d} at {_clock(start)}"
     if length and length < LATEST:
         end = min(end or datetime.max, start + timedelta(seconds=length))  # noqa: DTZ901 (wall clock)
-    return f"every {_length(step)} {_bounds(start, end, timedelta(seconds=min(step, LATEST)))}"
+    return f"every {time_length(step)} {_bounds(start, end, timedelta(seconds=min(step, LATEST)))}"
 
 
 def _calendar_line(
@@ -98,12 +99,12 @@ def _calendar_line(
     bounds = _bounds(start, end, timedelta(days=cycle * weeks * 7))
     if not step:
         return f"{days} at {_clock(start)} {bounds}"
-    every = f"every {_length(step)} from {_clock(start)}"
+    every = f"every {time_length(step)} from {_clock(start)}"
     if 0 < length <= LONGEST_RANGE:
-        return f"{every} for {_length(length)} {days} {bounds}"
+        return f"{every} for {time_length(length)} {days} {bounds}"
     # With no end in sight, a repetition runs on until the trigger next starts it afresh.
     if node.find("ScheduleByDay") and cycle * DAY <= LONGEST_RANGE:
-        return f"{every} for {_length(cycle * DAY)} {days} {bounds}"
+        return f"{every} for {time_length(cycle * DAY)} {days} {bounds}"
     if DAY % step or 0 < length < 366 * DAY:
         message = _("A repetition that lasts over 31 days and leaves gaps or drifts cannot be carried over.")
         raise UnreadableError(message, node["Repetition"].line)
@@ -183,10 +184,3 @@ def _bounds(start: datetime, end: datetime | None, rhythm: timedelta) -> str:
 
 def _clock(moment: datetime) -> str:
     return clock_time(moment.hour * 3600 + moment.minute * 60 + moment.second)
-
-
-def _length(seconds: int) -> str:
-    size, unit = next(
-        pair for pair in ((3600, "hour"), (60, "minute"), (1, "second")) if seconds % pair[0] == 0
-    )
-    return f"{seconds // size} {unit}{'s' if seconds != size else ''}"

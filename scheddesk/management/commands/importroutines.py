@@ -6,7 +6,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 
 from routines.definition import zone_named
-from scheddesk.imports.entries import CODE_PAGES, WESTERN, Reading
+from scheddesk.imports.entries import CODE_PAGES, Reading
 from scheddesk.imports.files import Origin, read_file
 from scheddesk.imports.importing import import_routines, resume_imported
 from scheddesk.imports.printing import report
@@ -23,7 +23,7 @@ class Command(BaseCommand):
         add("--dry-run", action="store_true", help="Show what would be created, and create nothing.")
         add("--system", action="store_true", help="The crontabs have a user column, as /etc/crontab does.")
         add("--timezone", dest="zone", default="", help="Of the machine that ran the cron or Windows jobs.")
-        add("--code-page", choices=CODE_PAGES, default=WESTERN, help="For text that is not in Unicode.")
+        add("--code-page", choices=CODE_PAGES, default="", help="For text that is not in Unicode.")
         add("--skip-errors", action="store_true", help="Import the rest although there are errors.")
         add("--resume", action="store_true", help="Start them from now, even if an earlier import made them.")
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from checklist.actions.calendars import MOST_DATES
-from scheddesk.imports.entries import CODE_PAGES, WESTERN
+from scheddesk.imports.entries import CODE_PAGES
 from scheddesk.imports.files import Origin
 from scheddesk.imports.holidays import LONGEST, days_between
 
@@ -50,18 +50,16 @@ class UploadForm(forms.Form):
         help_text=_("For cron and Windows jobs."),
     )
     code_page = forms.ChoiceField(
-        label=_("Alphabet"),
-        choices=list(CODE_PAGES.items()),
+        label=_("Code page"),
+        choices=[("", _("Automatic")), *CODE_PAGES.items()],
         required=False,
-        help_text=_("Change it if accents look wrong in the preview."),
+        help_text=_("The alphabet of a file that is neither Unicode nor Western European."),
     )
 
     @property
     def origin(self) -> Origin:
         given = self.cleaned_data
-        return Origin(
-            system=given["system"], timezone=given["timezone"], code_page=given["code_page"] or WESTERN
-        )
+        return Origin(system=given["system"], timezone=given["timezone"], code_page=given["code_page"])
 
 
 class FeedForm(forms.Form):

@@ -10,7 +10,7 @@ from scheddesk.imports.importing import import_routines
 def take(office):
     """take(name, content) imports a file as an admin, at midnight on Monday 1 March 2027."""
 
-    def take_(name, content, *, system=False, timezone="UTC", code_page="cp1252", **options):
+    def take_(name, content, *, system=False, timezone="UTC", code_page="", **options):
         data = content.encode() if isinstance(content, str) else content
         origin = Origin(system=system, timezone=timezone, code_page=code_page)
         reading = read_file(name, io.BytesIO(data), origin, office.now)

@@ -93,7 +93,7 @@ def test_names(take):
         "# Name | Schedule | Module\n"
         "# m h dom mon dow command\n0 1 * * * cd /srv && bin/load -q --token abc sales >log 2>&1\n"
         "# 0 2 * * * switched-off\n0 3 * * * backup\n0 4 * * * backup\n"
-        "# Tidy\n0 5 * * * one\n\n# Tidy\n0 5 * * * two\n# Every 6 hours.\n0 */6 * * * poll"
+        "# Tidy\n0 5 * * * one\n\n# Tidy\n0 5 * * * two\n# Every 6 hours.\n0 */6 * * * poll >/log/$(date +\\%F).txt"
     )
     names = [item.name for item in take("tab", text).items]
     assert names == ["load sales", "backup", "backup (2)", "Tidy: one", "Tidy: two", "Every 6 hours: poll"]

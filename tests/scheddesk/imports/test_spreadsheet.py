@@ -48,9 +48,36 @@ def test_a_few_odd_characters_do_not_mislead(name, encoding):
     assert text_of(text.encode(encoding)) == text
 
 
-def test_another_code_page(take):
-    take("list.csv", "name;schedule;module\nЗакрытие;daily;job".encode("cp1251"), code_page="cp1251")
-    assert Routine.objects.get().name == "Закрытие"
+@pytest.mark.parametrize(
+    "name",
+    ["Größe prüfen", "Conciliação e ações", "Créée « déjà »", "Päätös £5", "Lunedì, più m³", "¿Nº 3ª?"],
+)
+def test_western_text_needs_no_code_page(name):
+    assert text_of(f"{name}\n".encode("cp1252")) == f"{name}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "code_page"),
+    [
+        ("Закрытие", "cp1251"),
+        ("Zamknięcie miesiąca", "cp1250"),
+        ("Účetní závěrka", "cp1250"),
+        ("Μισθοδοσία", "cp1253"),
+        ("Maaş ödemesi", "cp1254"),
+        ("משכורות", "cp1255"),
+        ("月次決算", "cp932"),
+        ("月末结账", "gbk"),
+        ("급여 지급", "cp949"),
+        ("Þýðing", "cp1252"),
+    ],
+    ids=lambda value: value if value.isascii() else "",
+)
+def test_another_code_page_is_asked_for(take, name, code_page):
+    data = f"name;schedule;module\n{name};daily;job".encode(code_page)
+    [error] = take("list.csv", data).errors
+    assert "choose its code page" in error.text
+    take("list.csv", data, code_page=code_page)
+    assert Routine.objects.get().name == name
 
 
 def test_typed_cells(take):

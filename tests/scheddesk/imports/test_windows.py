@@ -199,7 +199,7 @@ def test_a_whole_machines_export(take):
     ("text", "reason", "line"),
     [
         ('<!DOCTYPE a [<!ENTITY b "bb">]><Task>&b;</Task>', "entities", None),
-        (task()[:-20], "not valid XML", 6),
+        (task()[:-20], "not complete, well-formed XML", 6),
         ("<job/>", "holds no Task", None),
         ("<a>" * 100, "nested too deeply", 1),
         (task(trigger("tomorrow", DAILY)), "StartBoundary is “tomorrow”", 4),

@@ -4,7 +4,7 @@ import hashlib
 import posixpath
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 
@@ -156,11 +156,11 @@ class Builder:
         chain = self.catalogue.get(Kind.JOB_CHAIN, order.chain)
         last_step = "" if chain and order.end_state in chain.ends else order.end_state
         if chain:
-            states = [node.state for node in chain.nodes]
+            delays = {node.state: node.delay for node in chain.nodes}
         else:  # a person made it
-            states = [step["name"] for step in Chain.objects.get(name=order.chain).steps]
+            delays = {step["name"]: 0 for step in Chain.objects.get(name=order.chain).steps}
         for state in (order.state, last_step):
-            if state and state not in states:
+            if state and state not in delays:
                 raise FileError(
                     f"The job chain “{order.chain}” has no node with the state “{state}” and a job."
                 )
@@ -183,7 +183,8 @@ class Builder:
             "timeout": None,
             "pool": pool,
         }
-        self._timed_routine(fields, timing, calendar, order.title)
+        # As in JobScheduler, its first node delays only an order that has no start time.
+        self._timed_routine(fields, timing, calendar, order.title, delays[order.state or next(iter(delays))])
 
     def _routine_file(self, file: RoutineFile) -> None:
         counts_from = {"counts_from": file.counts_from} if file.counts_from else {}
@@ -234,7 +235,12 @@ class Builder:
         )
 
     def _timed_routine(
-        self, fields: dict[str, Any], timing: Timing | None, calendar: Calendar | None, title: str = ""
+        self,
+        fields: dict[str, Any],
+        timing: Timing | None,
+        calendar: Calendar | None,
+        title: str = "",
+        delay: int = 0,
     ) -> None:
         existed = self.row.routine_id is not None
         own = {
@@ -250,13 +256,27 @@ class Builder:
         if existed:
             apply_to_unstarted_tasks(routine)
         if timing and timing.once and self.loading and not routine.paused:
+            run_at = self.now + timedelta(seconds=delay)
             still_to_run = routine.tasks.filter(
-                state=State.WAITING, attempts=0, number__gt=0, run_at__lte=self.now
+                state=State.WAITING, attempts=0, number__gt=0, run_at__lte=run_at
             )
             if not (existed and still_to_run.exists()):
-                run_now(routine, by=BY, message="Its file was loaded.", now=self.now)
+                run_now(
+                    routine,
+                    by=BY,
+                    run_at=run_at if delay else None,
+                    message="Its file was loaded.",
+                    now=self.now,
+                )
 
-    def _routine(self, fields: dict[str, Any], title: str = "", **if_new: Any) -> Routine:
+    def _routine(
+        self,
+        fields: dict[str, Any],
+        title: str = "",
+        *,
+        parameter_form: type[forms.Form] | None,
+        **if_new: Any,
+    ) -> Routine:
         note = f"From {self.row.path}. {title[:LONGEST_TITLE]}".strip()
         routine = Routine.objects.get(pk=self.row.routine_id) if self.row.routine_id else None
         if routine is None:
@@ -266,7 +286,13 @@ class Builder:
             if_new["taken_names"] = [row.name for row in taken]
             try:
                 routine = create_routine(
-                    fields, by=BY, note=note, allow_missing=True, now=self.now, **if_new
+                    fields,
+                    by=BY,
+                    note=note,
+                    allow_missing=True,
+                    parameter_form=parameter_form,
+                    now=self.now,
+                    **if_new,
                 ).routine
             except ConfirmNeededError as error:
                 raise FileError(
@@ -280,7 +306,13 @@ class Builder:
                 pause(routine, by=BY, message="It was paused before its file went away.", now=self.now)
         # A note makes a version even where only the script has changed.
         return edit_routine(
-            routine, fields, by=BY, note=note if self.loading else "", allow_missing=True, now=self.now
+            routine,
+            fields,
+            by=BY,
+            note=note if self.loading else "",
+            allow_missing=True,
+            parameter_form=parameter_form,
+            now=self.now,
         )
 
 

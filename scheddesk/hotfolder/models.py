@@ -18,10 +18,8 @@ class FileState(models.TextChoices):
     REMOVING = "removing", _("Being removed")
     WAITING = "waiting", _("Waiting")
     ERROR = "error", _("Error")
-    REMOVED = (
-        "removed",
-        _("Removed"),
-    )  # never shown: it keeps the routine's identity for a file that comes back
+    # Never shown: it keeps the routine's identity for a file that comes back.
+    REMOVED = "removed", _("Removed")
 
 
 class LiveFileQuerySet(models.QuerySet["LiveFile"]):
@@ -64,3 +62,13 @@ class LiveFile(models.Model):
         """A job that has lost its start times keeps the identity of its routine, but has none."""
         routine = self.routine
         return routine if routine and (self.state == FileState.REMOVING or not routine.archived_at) else None
+
+
+class LiveFolder(models.Model):
+    """A folder that held something when it was last seen."""
+
+    path = models.TextField(unique=True)  # "/" or "sub/"
+    inode = models.CharField(max_length=40)  # up to 128 bits. A device's number does not outlast a reboot.
+
+    def __str__(self) -> str:
+        return self.path

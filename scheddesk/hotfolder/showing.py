@@ -82,7 +82,7 @@ class Showing:
             for outer in (
                 self.catalogue.users(path, Kind.JOB_CHAIN) if kind_of(path) == Kind.JOB_CHAIN else ()
             ):
-                yield f"It is removed after the job chain “{name_of(outer)}”, which contains it."
+                yield f"It is removed after the job chain “{name_of(outer)}”, which now takes no new orders."
 
     @cached_property
     def _made_by_hand(self) -> set[tuple[Kind, str]]:

@@ -52,7 +52,11 @@ def _usual_way(chain: JobChain) -> Iterator[Node]:
 
 
 def _job_step(name: str, chain: JobChain, node: Node, job: Job | None) -> dict[str, Any]:
-    retries = job.setback if job and node.on_error == "setback" else Retries()
+    retries = Retries()
+    if job and node.on_error == "setback":
+        retries = job.setback
+    elif job and job.stop_on_error:  # which keeps a failed order at its node
+        retries = job.after_error
     return {
         "module": JobModule.name,
         "parameters": job_parameters(node.job, retries) | {"job_chain": name, "order_state": node.state},

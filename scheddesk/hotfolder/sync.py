@@ -23,6 +23,7 @@ from scheddesk.hotfolder.formats.reading import Reading, read_again
 from scheddesk.hotfolder.formats.source import FileError
 from scheddesk.hotfolder.kinds import Kind, kind_of
 from scheddesk.hotfolder.models import FileState, LiveFile
+from scheddesk.hotfolder.mounts import hide_unmounted
 from scheddesk.hotfolder.showing import Showing
 from scheddesk.hotfolder.tree import Scan, Tree
 
@@ -43,12 +44,10 @@ class Sync:
         self.catalogue = Catalogue()
         self.stopped = stopped
         self.rows: dict[str, LiveFile] = {}
-        self.doubts: dict[
-            str, float
-        ] = {}  # when each file was first seen gone or broken, while that is recent
-        self.draining: dict[
-            str, FileState
-        ] = {}  # files that are replaced or removed once their work has ended
+        # When each file was first seen gone or broken, while that is recent.
+        self.doubts: dict[str, float] = {}
+        # Files that are replaced or removed once their work has ended.
+        self.draining: dict[str, FileState] = {}
         self._troubles: dict[str, tuple[str, float]] = {}
         self._errors: dict[str, str] = {}
         self._forms: dict[tuple[str, str], type[Form]] = {}
@@ -62,6 +61,7 @@ class Sync:
     def run(self) -> None:
         scan = self.tree.scan()
         self.rows = {row.path: row for row in LiveFile.objects.defer("sources")}
+        hide_unmounted(scan, [path for path, row in self.rows.items() if row.digest])
         self._recall(scan)
         gone = []
         for path, row in self.rows.items():
@@ -182,7 +182,7 @@ class Sync:
         # In this transaction, or a step could run the new script under the old locks.
         for chain in self.catalogue.users(path, Kind.JOB_CHAIN) if row.kind == Kind.JOB else ():
             self._load(chain, "", now)
-            if self.rows[chain].state == FileState.REMOVING and not self._is_needed(chain):
+            if self.rows[chain].state == FileState.REMOVING:
                 self._drain(self.rows[chain], FileState.REMOVING)
         return True
 
@@ -227,17 +227,14 @@ class Sync:
         row.save(update_fields=["fingerprint"])
 
     def _is_needed(self, path: str) -> bool:
-        """An inner chain stays, and works, for as long as an outer one has it."""
+        """An inner chain stays, for the orders under way, as long as an outer one has it."""
         return self.rows[path].kind == Kind.JOB_CHAIN and bool(self.catalogue.users(path, Kind.JOB_CHAIN))
 
     def _remove(self, path: str, now: datetime) -> bool:
         row = self.rows[path]
         if row.digest:
-            if self._is_needed(path):
-                self.draining[path] = FileState.REMOVING
-                return False
             removal.retire_routine(row, now)
-            if removal.is_at_work(row):
+            if self._is_needed(path) or removal.is_at_work(row):
                 row.save(update_fields=["was_paused"])
                 self._drain(row, FileState.REMOVING)
                 return False

@@ -19,6 +19,9 @@ Stamp = tuple[int, ...] | None
 class Scan:
     files: dict[str, Reading | str] = field(default_factory=dict)  # what each says, or its error
     unreadable: dict[str, str] = field(default_factory=dict)  # errors by folder: "/" or "sub/"
+    # The inodes of the other folders.
+    filled: dict[str, str] = field(default_factory=dict)
+    empty: dict[str, str] = field(default_factory=dict)
 
     def hides(self, path: str) -> bool:
         """Whether the file would be in a folder that cannot be read."""
@@ -49,17 +52,19 @@ class Tree:
         while folders:
             folder = folders.pop()
             try:
-                with os.scandir(self._real_root + folder) as entries:
-                    for entry in entries:
-                        path = folder + entry.name
-                        if entry.name.startswith("."):  # editors' locks, version control, macOS's ._ files
-                            continue
-                        if entry.is_dir(follow_symlinks=False):
-                            folders.append(path + "/")
-                        elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112 (it never raises)
-                            scan.unreadable[storable(path) + "/"] = "A link to a folder is not followed."
-                        elif kind_of(entry.name):
-                            yield path
+                with os.scandir(self._real_root + folder) as found:
+                    # A dot begins editors' locks, version control and macOS's ._ files.
+                    entries = [entry for entry in found if not entry.name.startswith(".")]
+                inode = os.stat(self._real_root + folder).st_ino  # noqa: PTH116 (as in _stamp)
+                (scan.filled if entries else scan.empty)[storable(folder) or "/"] = str(inode)
+                for entry in entries:
+                    path = folder + entry.name
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(path + "/")
+                    elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112 (it never raises)
+                        scan.unreadable[storable(path) + "/"] = "A link to a folder is not followed."
+                    elif kind_of(entry.name):
+                        yield path
             except OSError as error:
                 message = (
                     f"The folder cannot be read: {error.strerror}. What was read from it stays in force."

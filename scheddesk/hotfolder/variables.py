@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+JOB_MODULE = "jobscheduler"
 PARAMETER = "SCHEDULER_PARAM_"
 RETURN_VALUES = "SCHEDULER_RETURN_VALUES"
 ORDER_ID = "SCHEDULER_ORDER_ID"  # also the name of the chain's value that carries it

@@ -1,4 +1,4 @@
-"""The hot folder beside a running scheduler: python -m tests.benchmarks.bench_hotfolder [FILES]
+"""The hot folder beside a running scheduler: python -m tests.benchmarks.bench_hotfolder [FILES] [toml]
 
 It times loading many files while a routine falls due every second, and then single changes among them.
 """
@@ -29,7 +29,7 @@ class Pulse(DispatchModule):
 """
 
 
-def files(count):
+def xml_files(count):
     """In each five: a job with start times, two order-driven jobs, their chain and its order."""
     hour = (time.gmtime().tm_hour + 12) % 24
     for number in range(count // 5):
@@ -43,13 +43,22 @@ def files(count):
         yield f"{name},1.order.xml", f"<order>{times}</order>"
 
 
+def routine_files(count):
+    """As many routines, and the one job whose command they run."""
+    hour = (time.gmtime().tm_hour + 12) % 24
+    yield "team0/n0a.job.xml", f'<job order="yes">{SCRIPT.format("a")}</job>'
+    for number in range(1, count):
+        fields = f'schedule = "weekdays at {hour}:{number % 60:02}"\nmodule = "command"\n'
+        yield f"team{number % 20}/n{number}.routine.toml", fields + 'parameters.command = "many/team0/n0a"\n'
+
+
 def idle(process):
     before = sum(process.cpu_times()[:2])
     time.sleep(5)
     return f"{(sum(process.cpu_times()[:2]) - before) * 20:.1f}% of a core, {process.memory_info().rss / 2**20:.0f} MB"
 
 
-def main(count, stack):
+def main(count, files, stack):
     site = open_site(Path(stack.enter_context(tempfile.TemporaryDirectory())), stack)
     site.run("migrate", "--skip-checks")
     (site.home / "modules").mkdir(exist_ok=True)
@@ -106,4 +115,8 @@ def main(count, stack):
 
 if __name__ == "__main__":
     with ExitStack() as resources:
-        main(int(sys.argv[1]) if sys.argv[1:] else 2000, resources)
+        main(
+            int(sys.argv[1]) if sys.argv[1:] else 2000,
+            routine_files if sys.argv[2:] else xml_files,
+            resources,
+        )

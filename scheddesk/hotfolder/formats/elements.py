@@ -7,17 +7,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import NoReturn
-from xml.parsers import expat
 
 from routines.schedule.clock import DAY
+from routines.schedule.names import clock_seconds
 from scheddesk.hotfolder.formats.source import FileError, Source, resolve
 from scheddesk.hotfolder.kinds import SUFFIXES, Kind
+from scheddesk.imports.entries import UnreadableError
+from scheddesk.imports.xml_tree import parse_xml
 
-DEEPEST = 30
 LARGEST_NUMBER = 1_000_000
 YEAR = 366 * DAY
 BOOLEANS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
-CLOCK = re.compile(r"([0-9]{1,4}):([0-5][0-9])(?::([0-5][0-9]))?")
+
 
 # What is left over after reading is an error, unless it changes neither what runs nor when.
 WITHOUT_EFFECT = {
@@ -94,7 +95,7 @@ class Element:
     def duration(self, name: str) -> int | None:
         if not (value := self.text(name)):
             return None
-        seconds = int(value) if re.fullmatch(r"[0-9]{1,9}", value) else _seconds(value)
+        seconds = int(value) if re.fullmatch(r"[0-9]{1,9}", value) else clock_seconds(value)
         if seconds is None or seconds > YEAR:
             self.refuse(f'{name}="{value}" must be whole seconds or HH:MM[:SS], up to a year.')
         return seconds
@@ -103,7 +104,7 @@ class Element:
         """Seconds from midnight."""
         if not (value := self.text(name)):
             return None
-        seconds = _seconds(value)
+        seconds = clock_seconds(value)
         if seconds is None or seconds > DAY:
             self.refuse(f'{name}="{value}" must be a time from 0:00 to 24:00.')
         return seconds
@@ -113,7 +114,7 @@ class Element:
         if not (value := self.text(name)):
             return None
         match = re.fullmatch(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:[ T]+(\S+))?", value)
-        seconds = _seconds(match[2] or "0:00") if match else None
+        seconds = clock_seconds(match[2] or "0:00") if match else None
         if match and seconds is not None and seconds <= DAY and "1970" <= value < "2200":
             with suppress(ValueError):
                 return datetime.fromisoformat(match[1]) + timedelta(seconds=seconds)
@@ -181,45 +182,17 @@ class Element:
         self.note(f"{what} has no effect here.")
 
 
-def _seconds(text: str) -> int | None:
-    match = CLOCK.fullmatch(text)
-    return int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3] or 0) if match else None
-
-
 def parse(data: bytes, source: Source, files: tuple[str, ...], tag: str) -> Element:
     """The root of a document, which must be a `tag`."""
-    parser = expat.ParserCreate()
-    stack = [Element(tag="", attributes={}, source=source, files=files, line=1)]
 
-    def here(name: str, attributes: dict[str, str]) -> Element:
-        return Element(
-            tag=name, attributes=attributes, source=source, files=files, line=parser.CurrentLineNumber
-        )
+    def element(name: str, attributes: dict[str, str], line: int) -> Element:
+        return Element(tag=name, attributes=attributes, source=source, files=files, line=line)
 
-    def start(name: str, attributes: dict[str, str]) -> None:
-        stack.append(here(name, attributes))
-        stack[-2].parts.append(stack[-1])
-        if len(stack) > DEEPEST:
-            stack[-1].refuse("The elements are nested too deeply.")
-
-    parser.buffer_text = True
-    parser.StartElementHandler = start
-    parser.EndElementHandler = lambda name: stack.pop()
-    parser.CharacterDataHandler = lambda text: stack[-1].parts.append(text)
-    parser.StartDoctypeDeclHandler = lambda *doctype: here("", {}).refuse(
-        "A DOCTYPE and XML entities are not allowed."
-    )
     try:
-        parser.Parse(data, True)
-    except expat.ExpatError as error:
-        problem = expat.ErrorString(error.code)
-        hint = " Does its first line name the encoding that it was saved in?"
-        unsure = problem == expat.errors.XML_ERROR_INVALID_TOKEN and not data.isascii()
-        here("", {}).refuse(f"This is not complete, well-formed XML: {problem}.{hint if unsure else ''}")
-    except (LookupError, ValueError) as error:
-        here("", {}).refuse(f"Its encoding cannot be read ({error}). Save it as UTF-8 or ISO-8859-1.")
-    root = stack[0].children(tag)
-    if not root:
-        other = next(part for part in stack[0].parts if isinstance(part, Element))
-        other.refuse(f"This file must hold a <{tag}>, not a <{other.tag}>.")
-    return root[0]
+        root = parse_xml(data, element)
+    except UnreadableError as error:
+        element("", {}, error.line or 1).refuse(str(error))
+    if root.tag != tag:
+        root.refuse(f"This file must hold a <{tag}>, not a <{root.tag}>.")
+    root.taken = True
+    return root

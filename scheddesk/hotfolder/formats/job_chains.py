@@ -24,8 +24,6 @@ def read_job_chain(element: Element, name: str) -> JobChain:
             nodes.append(node)
     if not nodes or nodes[0].state != states[0]:
         element.refuse("A job chain must begin with a node that has a job or a job chain.")
-    if nodes[0].delay:
-        children[0].note("The first node's delay applies only to orders that come to it from another node.")
     return JobChain(
         title=element.text("title"),
         nodes=tuple(nodes),

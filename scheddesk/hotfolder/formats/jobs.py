@@ -17,7 +17,7 @@ def read_job(element: Element, name: str) -> Job:
     run_time = element.child("run_time")
     order_driven = element.flag("order", False)
     stop_on_error = element.flag("stop_on_error", True)
-    after_error, stops = _after_error(element, order_driven)
+    after_error, stops = _after_error(element, moves_on=order_driven and not stop_on_error)
     tasks = element.number("tasks", 0, 1000)
     env = {PARAMETER + key.upper(): value for key, value in read_params(element).items()}
     for environment in element.children("environment"):
@@ -92,8 +92,8 @@ def _delay(element: Element) -> int:
     return element.refuse(f"<{element.tag}> needs delay=.") if delay is None else delay
 
 
-def _after_error(job: Element, order_driven: bool) -> tuple[Retries, bool]:
-    """How a failed task is tried again, and whether the job then stops."""
+def _after_error(job: Element, *, moves_on: bool) -> tuple[Retries, bool]:
+    """How a failed task is tried again, and whether the job then stops. An order that `moves_on` is not."""
     elements = job.children("delay_after_error")
     delays, stops = {}, []
     for element in elements:
@@ -102,11 +102,12 @@ def _after_error(job: Element, order_driven: bool) -> tuple[Retries, bool]:
             stops.append(count)
         else:
             delays[str(count)] = _delay(element)
-    if elements and order_driven:
+    if elements and moves_on:
         elements[0].note(
-            '<delay_after_error> has no effect on orders. To try one again, use on_error="setback".'
+            '<delay_after_error> is not carried over: with stop_on_error="no" a failed order takes its '
+            "error_state, and the next order is not delayed."
         )
-    if not elements or order_driven:
+    if not elements or moves_on:
         return Retries(), False
     return _retries(elements[0], min(stops, default=None), delays), bool(stops)
 

@@ -19,7 +19,7 @@ from scheddesk.hotfolder.formats.jobs import read_job
 from scheddesk.hotfolder.formats.run_time import read_run_time
 from scheddesk.hotfolder.formats.source import FileError, Source
 from scheddesk.hotfolder.kinds import Kind, kind_of, name_of
-from scheddesk.imports.entries import ROUTINES, UnreadableError
+from scheddesk.imports.entries import ROUTINES, UnreadableError, text_of
 from scheddesk.imports.toml import read_toml
 
 USUAL_PROCESSES = 30
@@ -65,7 +65,7 @@ def read_again(path: str, sources: Mapping[str, str]) -> Reading:
 
 def _routine(data: bytes, name: str) -> RoutineFile:
     try:
-        entries = read_toml(data, name).entries
+        entries = read_toml(text_of(data), name).entries
     except UnreadableError as error:
         raise FileError(f"Line {error.line}: {error}" if error.line else str(error)) from None
     if [entry.kind for entry in entries] != [ROUTINES]:

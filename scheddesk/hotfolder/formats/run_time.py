@@ -186,7 +186,7 @@ def _days(selector: str, day: Element) -> str:
 
 
 def _nth(number: int) -> str:
-    return ordinal(number) if number > 0 else "last" if number == -1 else f"{ordinal(-number)} last"
+    return ordinal(number) if number > 0 else "last" if number == -1 else f"{ordinal(-number)} from last"
 
 
 def _weekdays(day: Element) -> list[int]:

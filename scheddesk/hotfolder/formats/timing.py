@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from routines.schedule import NeverRunsError, Schedule, ScheduleError, WorkingDays
 from routines.schedule.clock import DAY
-from routines.schedule.names import MONTH_NAMES, WEEKDAY_NAMES, clock_time
+from routines.schedule.names import MONTH_NAMES, WEEKDAY_NAMES, clock_time, every
 from routines.timeline import LATEST
 from scheddesk.hotfolder.formats.definitions import NamedSchedule
 from scheddesk.hotfolder.formats.run_time import ALL_MONTHS, Holidays, Period, Rule, RunTime
@@ -88,7 +88,8 @@ def timing_of(
             writer.notes.append("None of its start times is still to come, so it runs only when asked.")
     if windows and single:
         writer.notes.append(
-            f"{windows[0].place}: Beside single starts, a period with no start has no effect."
+            f"{windows[0].place}: Single starts keep their times, inside this period or not. "
+            "Unlike in JobScheduler, a task that a person asks for does not wait for it either."
         )
     elif (windows or order_driven) and not all(map(_is_always, stretches)):
         hours = writer.text(stretches, as_hours=True)
@@ -188,11 +189,5 @@ def _times(periods: Sequence[Period]) -> str:
     first = periods[0]
     if first.step is None or first.begin + first.step >= first.end:
         return "at " + ", ".join(map(clock_time, sorted({period.begin for period in periods})))
-    count, unit = next(
-        (first.step // size, unit)
-        for size, unit in ((3600, "hour"), (60, "minute"), (1, "second"))
-        if first.step % size == 0
-    )
     last = range(first.begin, first.end, first.step)[-1]
-    every = f"every {unit}" if count == 1 else f"every {count} {unit}s"
-    return f"{every} from {clock_time(first.begin)} to {clock_time(last)}"
+    return f"{every(first.step)} from {clock_time(first.begin)} to {clock_time(last)}"

@@ -1,11 +1,15 @@
 """What jobs, chains and orders do, on the office's clock."""
 
+import pytest
+from django.core.exceptions import ValidationError
+
 from checklist.actions.adhocs import run_now
 from checklist.actions.close import cancel
+from checklist.actions.routines import edit_routine
 from checklist.reports.waiting import Waiting
 from routines.models import Pool, Routine
 from tests.office import FAILURE, SUCCESS, short, span
-from tests.scheddesk.hotfolder.files import HOURLY, ONCE, chain, inner, job, node, order
+from tests.scheddesk.hotfolder.files import HOURLY, ONCE, chain, inner, job, node, order, params
 
 BAD = job(order="yes", stop_on_error="no")
 
@@ -262,3 +266,58 @@ def test_a_restart_does_not_run_a_once_order_again(live, office):
     live.restart()
     live.put()
     assert office.work() == []
+
+
+def test_a_job_that_stops_on_errors_tries_an_order_again_after_its_delay(live, office):
+    delays = (
+        '<delay_after_error error_count="1" delay="60"/><delay_after_error error_count="3" delay="stop"/>'
+    )
+    files = {"c.job_chain.xml": chain(node("1", "bad")), "c,1.order.xml": order()}
+    live.put(files | {"bad.job.xml": job(delays, order="yes")})
+    started = [short(claim.started_at)[6:] for claim in office.work_until("03-01 01:00", FAILURE)]
+    assert started == ["00:00", "00:01", "00:02"]
+
+
+def test_the_first_node_delays_only_an_order_with_no_start_time(live, office):
+    files = {"a.job.xml": job(), "c.job_chain.xml": chain(node("1", "a", delay="00:10"))}
+    live.put(files | {"c,1.order.xml": order(), "c,2.order.xml": order(HOURLY)})
+    live.put({"c,1.order.xml": order(title="changed while it waits")})
+    started = [(claim.routine, short(claim.started_at)[6:]) for claim in office.work_until("03-01 01:30")]
+    assert started == [("c,1", "00:10"), ("c,2", "01:00")]
+
+
+def test_a_deleted_inner_chain_lets_orders_finish_and_starts_no_new_ones(live, office):
+    files = {"out.job_chain.xml": chain(node("1", "a"), inner("2", "in")), "out,1.order.xml": order()}
+    inside = {"in.job_chain.xml": chain(node("1", "b")), "in,2.order.xml": order(HOURLY)}
+    live.put(files | inside | {"a.job.xml": job(), "b.job.xml": job()})
+    [first] = office.tick()
+    live.put({"in.job_chain.xml": None})
+    [second] = office.finish(first)
+    office.finish(second)
+    assert (jobs([second]), last("out,1").state) == (["b"], "succeeded")
+    run_now(routine("out,1"), by="otto")
+    live.put({"b.job.xml": job(script="changed")})
+    assert office.work_until("03-01 01:30") == []
+    live.put(inside)
+    assert sorted(jobs(office.work())) == ["a", "b", "b"]
+
+
+@pytest.mark.parametrize("value", ["x & del *", "$(id)", "%PATH%", "a\nb", "--force", "/bin/sh"])
+def test_only_a_file_gives_a_job_more_than_a_plain_word(live, value):
+    files = {"a.job.xml": job(HOURLY), "in.job_chain.xml": chain(node("1", "a"))}
+    live.put(files | {"c.job_chain.xml": chain(inner("1", "in")), "c,1.order.xml": order(HOURLY)})
+    live.put({"c,1.order.xml": order(params({"path": "/srv/my files"}) + HOURLY)})
+    own = routine("c,1").version.parameters["values"]
+    assert own["PATH"] == "/srv/my files"
+
+    run_now(routine("a"), by="otto", parameters={"params": {"day": "2027-03-01", "days": "-1"}})
+    run_now(routine("c,1"), by="otto", parameters={"values": own | {"region": "Köln"}})
+    for name, given in (
+        ("a", {"params": {"region": value}}),
+        ("a", {"job_chain": "in", "order_state": value}),
+        ("c,1", {"values": own | {"PATH": value}}),
+    ):
+        with pytest.raises(ValidationError, match="only letters"):
+            run_now(routine(name), by="otto", parameters=given)
+        with pytest.raises(ValidationError, match="only letters"):
+            edit_routine(routine(name), {"parameters": routine(name).version.parameters | given}, by="otto")

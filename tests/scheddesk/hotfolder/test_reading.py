@@ -130,3 +130,8 @@ def test_only_whole_suffixes_count():
         "a.toml",
     ]
     assert [kind_of(name) for name in names] == ["job", None, None, None, None, "job_chain", None]
+
+
+def test_an_editor_may_save_utf_8_under_another_declaration():
+    text = '<?xml version="1.0" encoding="ISO-8859-1"?>' + job(script="echo Grüße")
+    assert read(JOB, text).definition.script == "echo Grüße\n"

@@ -225,3 +225,31 @@ def test_the_page_and_the_api_show_each_file(live, admin_client, operator_client
     assert "a.job.xml" not in admin_client.get(reverse("hot-folder"), {"state": "error"}).text
     assert operator_client.get(reverse("hot-folder")).status_code == 403
     assert "a.job.xml" in operator_client.get(reverse("routine", args=[routine])).text
+
+
+@pytest.mark.parametrize("folder", ["", "sub/"])
+def test_a_share_that_is_not_mounted_removes_nothing_but_an_emptied_one_does(live, folder):
+    live.put({"sub/a.job.xml": job(HOURLY)})
+    point, share = live.root / folder, live.root.with_name("share")
+    point.rename(share)
+    point.mkdir()
+    for _ in range(2):
+        live.put()
+        assert live.states == {folder or "/": "error", "sub/a.job.xml": "active"}
+        live.restart()
+    point.rmdir()
+    share.rename(point)
+    live.put()
+    assert (live.states, len(errors_logged())) == ({"sub/a.job.xml": "active"}, 1)
+    live.restart()
+    live.put({"sub/a.job.xml": None})
+    assert (live.states, Routine.objects.active().count()) == ({}, 0)
+
+
+def test_any_file_in_a_new_folder_confirms_that_the_others_are_gone(live):
+    live.put({"a.job.xml": job(HOURLY)})
+    live.root.rename(live.root.with_name("old"))
+    live.root.mkdir()
+    live.put()
+    live.put({"README": ""})
+    assert live.states == {}

@@ -18,7 +18,7 @@ from checklist.models import Task
 from checklist.models.task import TaskQuerySet, in_states
 from checklist.planning import find_gaps, gaps_ahead, join_gaps
 from checklist.scopes import Scope
-from checklist.states import State
+from checklist.states import SETTLED, State
 from checklist.stored import stored_ahead, stored_before
 from checklist.times import moment, seconds
 from routines.models import Routine
@@ -104,7 +104,9 @@ def select(
             rows = rows.filter(scheduled_for__lte=scope.end)
         if scope.number is not None:
             rows = rows.filter(number=scope.number)
-        querysets.append(rows.filter(in_states(states, now), only or Q()))
+        # Open tasks have a small index of their own, which spares reading the routines' whole histories.
+        candidates = rows if set(states) & set(SETTLED) else rows.open()
+        querysets.append(candidates.filter(in_states(states, now), only or Q()))
 
     selection = Selection.of(*querysets)
     if not selection.count and len(scopes) == 1 and scopes[0].number is not None:

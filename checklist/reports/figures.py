@@ -8,10 +8,9 @@ from checklist.reports.rows import due_at
 # An ordinary success had a run of its own, so it is no span. It changes only by being invalidated or pruned.
 ORDINARY = "t.state || '' = 'succeeded' AND t.attempts > 0"  # no state's index is of use for so many
 # All other rows, in the words of the two small indexes that hold them.
-OTHERS = (
-    "t.completed_at IS NULL",
-    "t.completed_at IS NOT NULL AND (t.attempts = 0 OR NOT (t.state = 'succeeded'))",
-)
+OPEN_ROWS = "t.completed_at IS NULL"
+SETTLED_OTHERWISE = "t.completed_at IS NOT NULL AND (t.attempts = 0 OR NOT (t.state = 'succeeded'))"
+OTHERS = (OPEN_ROWS, SETTLED_OTHERWISE)
 
 WITHIN = {"within_minute": 60, "within_ten_minutes": 600, "within_hour": 3600, "within_day": 24 * 3600}
 # For each: how it is found from the `timing_columns` of tasks, and how two are put together.

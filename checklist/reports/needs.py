@@ -10,6 +10,7 @@ from django.db.models import Q
 
 from checklist.models import Outage, Run, Task
 from checklist.reports.attention import FAILED, Need, flagged
+from checklist.reports.tasks import unindexed
 from checklist.scopes import Scope
 from checklist.states import Flag, State
 from routines.models import Routine
@@ -86,14 +87,15 @@ def narrow(scopes: Sequence[Scope], reason: str) -> list[Scope]:
     joins = reason != Flag.CLOCK_AHEAD
     narrowed = []
     for scope in scopes:
-        rows = Task.objects.filter(routine__in=scope.routine_ids)
+        within = Q(routine__in=scope.routine_ids)
         if scope.start:
-            rows = rows.filter(last_for__gte=scope.start)
+            within &= Q(last_for__gte=scope.start)
         if scope.end:
-            rows = rows.filter(scheduled_for__lte=scope.end)
+            within &= Q(scheduled_for__lte=scope.end)
         if scope.number is not None:
-            rows = rows.filter(number=scope.number)
-        near = {*rows.filter(pk__in=flagged()), *(rows.open() if joins else ())}
+            within &= Q(number=scope.number)
+        near = {*Task.objects.filter(unindexed(within), pk__in=flagged())}
+        near.update(Task.objects.open().filter(within) if joins else ())
         ordered = sorted(near, key=lambda task: (task.routine_id, task.scheduled_for, task.number))
         for (routine_id, wanted, _), group in groupby(
             ordered, lambda task: (task.routine_id, reason_of(task) == reason, joins or task.pk)

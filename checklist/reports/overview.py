@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
-from django.db.models import Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Min, OuterRef, Q, Subquery
 
 from checklist.models import Run, Task
 from checklist.models.task import TaskQuerySet
@@ -15,21 +15,21 @@ from checklist.stored import stored_ahead
 from routines.models import Routine
 
 
-def _of_last_run(routines: Collection[Routine], column: str) -> QuerySet[Routine, Any]:
+def _of_last_run(routines: Collection[Routine], column: str) -> dict[int, Any]:
     latest = Run.objects.filter(routine=OuterRef("pk")).order_by("-id").values(column)[:1]
     rows = Routine.objects.filter(pk__in=[routine.pk for routine in routines]).order_by()
-    return rows.annotate(found=Subquery(latest))
+    return dict(rows.values_list("pk", Subquery(latest)))
 
 
 def last_runs(routines: Collection[Routine]) -> dict[int, Run]:
     """By routine id, with their tasks."""
-    runs = Run.objects.filter(pk__in=_of_last_run(routines, "id").values("found"))
+    runs = Run.objects.filter(pk__in=_of_last_run(routines, "id").values())
     return {run.routine_id: run for run in runs.select_related("task")}
 
 
 def last_starts(routines: Collection[Routine]) -> dict[int, datetime | None]:
     """Only the times of `last_runs`, which is quicker for many routines."""
-    return dict(_of_last_run(routines, "started_at").values_list("pk", "found"))
+    return _of_last_run(routines, "started_at")
 
 
 def _stored_to_come(routines: Collection[Routine], now: datetime) -> TaskQuerySet:

@@ -9,14 +9,14 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from checklist.planning import Gap
 from checklist.reports.question import OUTSIDE, TIMED, Question
 from checklist.reports.tasks import computed_gaps
 from checklist.states import State
 from checklist.times import Times
-from routines.models import Routine
+from routines.models import Routine, RoutineVersion
 
 ASKED_FOR = "(t.requested OR t.adhoc_id IS NOT NULL OR t.attempts > 0)"
 _RECORDED_MOVE = {
@@ -105,7 +105,8 @@ def read_spans(routine_ids: Collection[int] | None, first: float, stop: float) -
 def computed(question: Question) -> Iterable[tuple[Routine, datetime, Iterator[Gap]]]:
     """The series of `computed_gaps` for a question."""
     end = question.end if State.PLANNED in question.states else min(question.end, question.now)
-    reach = Q(next_due_at__lte=end) | Q(planned_from__gt=question.start)
+    older = RoutineVersion.objects.filter(routine=OuterRef("pk"), effective_from__lt=OuterRef("planned_from"))
+    reach = Q(next_due_at__lte=end) | Q(Exists(older), planned_from__gt=question.start)
     routines = Routine.objects.filter(reach, archived_at=None).order_by()
     if question.routine_ids is not None:
         routines = routines.filter(pk__in=question.routine_ids)

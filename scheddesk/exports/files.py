@@ -36,9 +36,10 @@ def file_name(name: str, question: Question, zone: tzinfo) -> str:
 
 
 def csv_download(name: str, report: Report, question: Question, zone: tzinfo) -> StreamingHttpResponse:
+    minute = lru_cache(REMEMBERED)(lambda number: f"{_minute(number, zone):%Y-%m-%d %H:%M}")
     cells = _cells(zone) | {
         Kind.TEXT: lru_cache(REMEMBERED)(sheets.for_csv),
-        Kind.INSTANT: lru_cache(REMEMBERED)(lambda at: at and str(_wall_clock(at, zone))),
+        Kind.INSTANT: lambda at: at and minute(int(at) // 60) + _SECONDS_TEXT[int(at) % 60],
     }
     return _download(f"{name}.csv", CSV, sheets.csv_chunks(*_table(report, question, zone, cells)))
 
@@ -67,6 +68,7 @@ def _wall_clock(instant: float, zone: tzinfo) -> datetime:
 
 
 _SECONDS = [timedelta(seconds=second) for second in range(60)]
+_SECONDS_TEXT = [f":{second:02}" for second in range(60)]
 
 
 @lru_cache(REMEMBERED)

@@ -18,6 +18,7 @@ from scheddesk.addresses import base_url, remember_listening
 from scheddesk.demo.office import fill_demo
 from scheddesk.notify.watcher import Watcher
 from scheddesk.server.supervisor import Supervisor
+from scheddesk.server.warming import warm_up
 from scheddesk.server.web import WebServer, with_chunked_bodies
 from scheddesk.tables import is_set_up, needs_migrating
 
@@ -56,6 +57,7 @@ def run(web: WebServer, supervisor: Supervisor | None, say: Say) -> None:
         serving = threading.Thread(target=web.serve, name="web", daemon=True)
         serving.start()
         Watcher().start()
+        warm_up()
         say(greeting())
         connection.close()
         # The pages stay up while running tasks finish, since some of those report through a callback.

@@ -1,13 +1,15 @@
 """A page of a report as a table that people read."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from django.core.exceptions import BadRequest
 from django.urls import reverse
-from django.utils.html import format_html, format_html_join
+from django.utils.html import conditional_escape, format_html, format_html_join
+from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -73,15 +75,11 @@ def table_of(name: str, question: Question, size: int, cursor: str = "") -> Tabl
     found = report.after(question, tuple(map(int, cursor.split("_"))) if cursor else None)
     lines = list(islice(found, size))
     following = "_".join(map(str, report.key(lines[-1]))) if next(found, None) else None
-    head = _row('<th scope="col" class="{0}">{2}</th>', columns, [column.label for column in columns])
-    rows = [
-        _row(
-            '<td class="{}" data-label="{}">{}</td>',
-            columns,
-            [_cell(column, line, question) for column in columns],
-        )
-        for line in lines
-    ]
+    kinds = ["figure" if column.kind in FIGURES else f"column-{column.name}" for column in columns]
+    named = [(kind, column.label) for kind, column in zip(kinds, columns, strict=True)]
+    head = format_html_join("", '<th scope="col" class="{}">{}</th>', named)
+    openings = [format_html('<td class="{}" data-label="{}">', *each) for each in named]
+    rows = [_row(openings, [_cell(column, line, question) for column in columns]) for line in lines]
     return Table(
         name=name, title=report.title, head=head, rows=rows, following=following, nothing=str(nothing)
     )
@@ -91,9 +89,9 @@ def share(part: float) -> str:
     return f"{percent(part):g}%"
 
 
-def _row(pattern: str, columns: list[Column], cells: list[Any]) -> str:
-    kinds = ("figure" if column.kind in FIGURES else f"column-{column.name}" for column in columns)
-    return format_html_join("", pattern, zip(kinds, (column.label for column in columns), cells, strict=True))
+def _row(openings: Sequence[str], cells: list[Any]) -> str:
+    pairs = zip(openings, cells, strict=True)
+    return mark_safe("".join([f"{opening}{conditional_escape(cell)}</td>" for opening, cell in pairs]))
 
 
 def _cell(column: Column, line: Any, question: Question) -> Any:

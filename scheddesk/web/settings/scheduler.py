@@ -2,7 +2,6 @@
 
 import shutil
 from importlib.metadata import version
-from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
@@ -12,7 +11,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from checklist.actions.lease import set_scheduler_paused
-from checklist.models import ChecklistEntry, Event, Run, Window
+from checklist.models import Event, Run, Window
+from checklist.reports.sizes import count_entries
 from checklist.reports.status import standbys, window_end
 from scheddesk.accounts.access import actor, requires
 from scheddesk.accounts.roles import Role
@@ -39,7 +39,7 @@ def scheduler(request: HttpRequest) -> HttpResponse:
 def retention(request: HttpRequest) -> HttpResponse:
     """Counting millions of rows takes a moment, so the page fetches this after it is shown."""
     kept = [
-        (_("Checklist detail"), "checklist", ChecklistEntry.objects.count()),
+        (_("Checklist detail"), "checklist", count_entries()),
         (_("Event Log"), "events", Event.objects.count()),
         (_("Runs’ output and files"), "output", sum(1 for _folder in settings.HOME.glob("runs/*/*-*"))),
     ]
@@ -58,10 +58,11 @@ def retention(request: HttpRequest) -> HttpResponse:
 
 
 def _database_size() -> int:
-    if connection.vendor == "sqlite":
-        return Path(connection.settings_dict["NAME"]).stat().st_size
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_database_size(current_database())")
+        if connection.vendor == "sqlite":  # the file's own size leaves out what is still in its log
+            cursor.execute("SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()")
+        else:
+            cursor.execute("SELECT pg_database_size(current_database())")
         return cursor.fetchone()[0]
 
 

@@ -15,10 +15,11 @@ from checklist.actions.pause import pause
 from checklist.actions.prune import prune
 from checklist.actions.reopen import invalidate
 from checklist.actions.routines import archive, edit_routine
-from checklist.models import Task
+from checklist.models import ChecklistEntry, Task
 from checklist.reports import lines
 from checklist.reports.event_log import changes
 from checklist.reports.question import OUTSIDE, SO_FAR, Question, snapshot
+from checklist.reports.sizes import count_entries
 from checklist.reports.summary import summaries
 from checklist.reports.tally import DELAYS, FINISHED, Tally, tally
 from checklist.reports.tasks import list_tasks
@@ -93,6 +94,10 @@ def test_the_lines_are_the_tasks(books):
             for task in tasks
         ]
     assert len({line.state for line in lines.each_task(ask(books))}) == 8
+
+
+def test_entries_are_counted_without_the_open_and_the_pruned(books):
+    assert 0 < count_entries() == ChecklistEntry.objects.count() < Task.objects.count()
 
 
 def test_the_counts_are_those_of_the_lines(books):

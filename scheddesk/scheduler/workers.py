@@ -35,6 +35,7 @@ class Workers:
         self._asked_to_stop: dict[int, float] = {}
         # A module may complete later from a thread of its own. Once it has let go of the job, it cannot.
         self._left_open: dict[int, weakref.ref[Job]] = {}
+        self._not_waited_for: set[int] = set()  # commands that still run, and count as if they had a thread
 
     def collect(self) -> None:
         self.news.clear()
@@ -51,14 +52,16 @@ class Workers:
                 del self._heard[item]
             else:
                 self._left_open[item] = weakref.ref(job)
-                if not job.claim.detached:
+                if job.claim.detached:
+                    self._not_waited_for.add(item)
+                else:
                     self.reports.append(Report(run_id=item, used=job.used, awaits_callback=job.gave_callback))
 
     @property
     def free(self) -> int:
         """A thread that was asked to stop is replaced at once: it may never come back."""
         replaced = sum(not self._working[run_id].claim.detached for run_id in self._asked_to_stop)
-        return max(0, self.size - len(self._working) + replaced)
+        return max(0, self.size - len(self._working) - len(self._not_waited_for) + replaced)
 
     @property
     def in_hand(self) -> set[int]:
@@ -110,6 +113,7 @@ class Workers:
                 job.stop.set()
                 self._asked_to_stop[run_id] = now
         for run_id in [run_id for run_id in self._left_open if run_id not in running]:
+            self._not_waited_for.discard(run_id)
             if open_job := self._left_open.pop(run_id)():
                 open_job.stop.set()
             self.news.set()  # the next tick sees that it is no longer in hand

@@ -8,8 +8,7 @@ from scheddesk.scheduler.loop import Loop
 
 
 class Command(BaseCommand):
-    help = "Runs the scheduler alone. One signal lets running tasks finish; a second stops them."
-    requires_system_checks = []
+    help = "Run the scheduler alone. One signal lets running tasks finish; a second stops them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(

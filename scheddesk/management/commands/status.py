@@ -17,8 +17,7 @@ def when(moment: datetime) -> str:
 
 
 class Command(BaseCommand):
-    help = "Shows the scheduler and the running, failed and next tasks. Fails when no scheduler is alive."
-    requires_system_checks = []
+    help = "Show the scheduler and the running, failed and next tasks. Fails when no scheduler is alive."
 
     def handle(self, *args: Any, **options: Any) -> None:
         now, write = timezone.now(), self.stdout.write

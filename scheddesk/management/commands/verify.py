@@ -6,8 +6,7 @@ from checklist.reports.verify import verify
 
 
 class Command(BaseCommand):
-    help = "Checks the books against their rules. Exits with 0 when they are whole."
-    requires_system_checks = []
+    help = "Check the books against their rules. Exits with 0 when they are whole."
 
     def handle(self, *args: Any, **options: Any) -> None:
         problems = 0

@@ -51,9 +51,10 @@ def test_once_runs_what_was_due_at_its_launch_and_keeps_house(rig):
 def test_from_cron_commands_are_left_running_and_collected_next_time(rig):
     rig.routine("load", **command("held"))
     unwanted = rig.routine("unwanted", **command("endless"))
-    rig.once("--no-wait")
+    rig.once("--no-wait", "--workers", 1)
+    assert Run.objects.count() == 1, "A command that is left running still takes up a worker."
+    rig.once("--no-wait", "--workers", 2)
     rig.wait_for_marks("began", 2)
-    rig.once("--no-wait")
     assert rig.states("load") == rig.states("unwanted") == ["running"]
 
     rig.go()

@@ -31,6 +31,18 @@ def make_folder(folder: Path) -> Path:
     return folder
 
 
+def keep_private(home: Path) -> None:
+    """For a data folder that was there before and is open to others: the database holds people's sessions."""
+    if not home.stat().st_mode & 0o077:
+        return
+    with suppress(PermissionError):  # as on a share
+        for name in ("runs", "trials", "work"):
+            (home / name).mkdir(exist_ok=True)
+            (home / name).chmod(0o700)
+        for file in home.glob("scheddesk.sqlite3*"):
+            file.chmod(0o600)
+
+
 def read_key(home: Path, name: str, make: Callable[[], str] = lambda: secrets.token_urlsafe(48)) -> str:
     """The key in keys/`name`, made on first use. Processes that start at once all get the same one."""
     path = home / "keys" / name

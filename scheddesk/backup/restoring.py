@@ -28,6 +28,7 @@ from scheddesk.backup.files import copy_run, run_folders, started_at
 from scheddesk.backup.in_use import UNFINISHED, sole_use
 from scheddesk.backup.making import DRAFT_PREFIX, make_backup
 from scheddesk.backup.schema import require_known
+from scheddesk.home import keep_private
 from scheddesk.notify.actions import set_aside_after_restore
 from scheddesk.runner import records
 from scheddesk.runner.system import lock, sync_folder
@@ -113,6 +114,7 @@ def _restore(path: Path, manifest: Manifest, draft: Path) -> Restored:
             message = f"Restored from the backup of {timezone.localtime(made_at):%Y-%m-%d %H:%M:%S %Z}."
             log(EventKind.SCHEDULER, message, now=now)
             held = hold_after_restore(now)
+    keep_private(settings.HOME)
     return Restored(made_at=made_at, held=held, replaced=replaced, settings_kept=settings_kept)
 
 

@@ -1,9 +1,11 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandParser
 from django.core.management.commands import migrate
 
 from scheddesk.backup.automatic import back_up_before_migrating
+from scheddesk.home import keep_private
 from scheddesk.tables import is_set_up, needs_migrating
 
 
@@ -20,3 +22,4 @@ class Command(migrate.Command):
         if not only_looks and is_set_up() and (options["migration_name"] or needs_migrating()):
             self.stdout.write(f"Backed up to {back_up_before_migrating()}")
         super().handle(*args, **options)
+        keep_private(settings.HOME)

@@ -2,14 +2,11 @@ import re
 import signal
 import socket
 import ssl
-from datetime import UTC, datetime, timedelta
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from scheddesk.addresses import base_url, remember_listening
+from tests.certificates import write_certificate
 from tests.conftest import PASSWORD
 from tests.site import is_running, wait_for
 
@@ -44,7 +41,15 @@ def busy(site):
 
 
 def test_from_an_empty_folder_to_a_page_with_a_scheduler_that_comes_back(empty_site):
+    empty_site.configure(log_level="info")  # as an admin would, in a folder that others can enter
+    empty_site.home.chmod(0o755)
     serving = empty_site.serve()
+    private = [
+        *empty_site.home.glob("scheddesk.sqlite3*"),
+        empty_site.home / "runs",
+        empty_site.home / "keys",
+    ]
+    assert [path for path in private if path.stat().st_mode & 0o077] == []
     browser = empty_site.client()
     link = re.search(r"http://\S+/setup/\S+", serving.output)[0]
     assert submit(browser, link, username="ada", password1=PASSWORD, password2=PASSWORD).status_code == 302
@@ -109,17 +114,6 @@ def test_requests_up_to_the_limit_are_read_and_larger_ones_refused_unread(site):
         with socket.create_connection(("127.0.0.1", site.port), timeout=5) as raw:
             raw.sendall(b"POST /login/ HTTP/1.1\r\nHost: localhost\r\n" + framing)
             assert raw.recv(12) == b"HTTP/1.1 413"
-
-
-def write_certificate(path):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name.from_rfc4514_string("CN=localhost")
-    now = datetime.now(UTC)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(days=1))
-    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), critical=False)
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
-    path.write_bytes(builder.sign(key, hashes.SHA256()).public_bytes(pem) + private)
 
 
 def test_https_directly(site):

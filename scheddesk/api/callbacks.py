@@ -24,7 +24,7 @@ from scheddesk.api.fields import Strict, TimeField
 from scheddesk.api.filters import bound_in
 from scheddesk.api.parsing import AnyAccept, ObjectParser
 from scheddesk.modules.masking import Mask
-from scheddesk.modules.models import Secret
+from scheddesk.modules.models import Endpoint, Secret
 from scheddesk.scheduler.trials import Trial
 
 LONGEST_READ = 100_000  # of a message, before it is masked and cut to size
@@ -78,7 +78,8 @@ class CallbackView(APIView):
             raise Http404(_("No run has this callback URL."))
         given = CallbackSerializer.read(request.data)
         mask = Secret.mask_of_all()
-        mask.add(token)
+        for known in (token, *Endpoint.objects.values_list("signing_key", flat=True)):
+            mask.add(known)
         if given["status"] == "progress":
             if counted := run.state == RunState.RUNNING:
                 RunOutput(run.folder).set_progress(given.get("percent"), mask.text(given["message"]))

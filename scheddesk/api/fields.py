@@ -112,7 +112,15 @@ def _asks_for_nothing(name: str, value: object) -> bool:
 
 
 class Strict(serializers.Serializer):
-    """Names each field that it does not know, and takes null for any that is optional."""
+    """Names each field that it does not know and the choices that it has, and takes null for any that is optional."""
+
+    def get_fields(self) -> dict[str, Any]:
+        fields = super().get_fields()
+        for field in (getattr(each, "child", each) for each in fields.values()):
+            if isinstance(field, serializers.ChoiceField):
+                offered = ", ".join(filter(None, map(str, field.choices)))
+                field.error_messages["invalid_choice"] = _("“{input}” is not one of: %s.") % offered
+        return fields
 
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, Mapping):

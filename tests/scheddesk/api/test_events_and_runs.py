@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from checklist.claims import Report
 from checklist.models import Run
 from checklist.models.run import callback_token
-from scheddesk.modules.models import Secret
+from scheddesk.modules.models import Endpoint, Secret
 from tests.office import FAILURE, SUCCESS
 
 
@@ -136,8 +136,10 @@ def test_a_callback_is_read_as_curl_sends_it(callback, nobody, api, body):
 
 def test_a_callbacks_message_is_masked_and_never_a_reason_to_refuse(callback, nobody):
     Secret.objects.create(name="erp", value="hunter2-hunter2")
-    nobody.post(callback, {"status": "success", "message": f"hunter2-hunter2\0 {callback}" + "x" * 5000})
-    assert Run.objects.get().message.startswith("*** callbacks/***/xxx")
+    Endpoint.objects.create(name="erp", url="http://127.0.0.1/", signing_key="sign-here")
+    message = f"hunter2-hunter2\0 sign-here {callback}" + "x" * 5000
+    nobody.post(callback, {"status": "success", "message": message})
+    assert Run.objects.get().message.startswith("*** *** callbacks/***/xxx")
 
 
 @pytest.mark.parametrize("path", ["events", "runs"])

@@ -62,3 +62,10 @@ def test_any_action_may_be_confirmed_but_none_ignores_a_dry_run(office, api):
     assert api.patch(path, {"max_attempts": 5, "confirm": True, "dry_run": False})["version"] == 2
     assert "dry_run" in api.post(f"{path}run/", {"dry_run": True}, 400)
     assert api.all("tasks/") == []
+
+
+def test_a_refusal_says_what_would_do(api, nobody):
+    assert "Bearer" in nobody.get("routines/", 401)["detail"]
+    assert "marked_done" in api.get("tasks/?state=done", 400)["state"][0]
+    refused = api.post("routines/", LOAD % ', "catch_up": "all"', 400, content_type="application/json")
+    assert refused == {"catch_up": ["“all” is not one of: each, together, ask."]}

@@ -15,6 +15,15 @@ fields = dict(name="Close", schedule="manual", module="command", parameters=dict
 run_now(create_routine(fields | dict(notify=["ops@example.com", "Room"]), by="ada").routine, by="ada")
 """
 
+PROMPTLY = """
+from django.conf import settings
+from django.core.management import call_command
+from scheddesk.notify import outbox, watcher
+outbox.QUIET *= 0
+watcher.LOOK_SECONDS = settings.SCHEDULER_DOWN_AFTER = 0.1
+call_command(*{args!r})
+"""
+
 
 def test_once_sends_before_it_exits(site, smtp, webhook):
     site.configure(**smtp.settings)
@@ -25,16 +34,20 @@ def test_once_sends_before_it_exits(site, smtp, webhook):
     assert len(webhook.posts) == 1
 
 
+def start_promptly(site, *args):
+    return site.start("shell", "--command", PROMPTLY.format(args=args))
+
+
 def test_a_slow_mail_server_holds_nothing_up_and_the_web_process_tells_of_the_scheduler(site, smtp, webhook):
-    site.configure(**smtp.settings, scheduler_down_after=3)
+    site.configure(**smtp.settings)
     site.python(SET_UP.format(url=webhook.url, python=sys.executable))
     smtp.answering.clear()
-    scheduler = site.runscheduler()
-    site.serve("--no-scheduler")
+    scheduler = start_promptly(site, "runscheduler")
     site.wait_for(lambda: smtp.reached.is_set() and webhook.posts)
     assert smtp.mails == []
     smtp.answering.set()
     site.wait_for(lambda: "Close failed" in smtp.subjects)
-    scheduler.kill()
+    scheduler.stop()
+    start_promptly(site, "serve", "--no-scheduler", "--port=0")
     site.wait_for(lambda: "The scheduler is down" in smtp.subjects)
     assert smtp.mails[smtp.subjects.index("The scheduler is down")].envelope_to == ["it@example.com"]

@@ -82,8 +82,8 @@ class Limits:
 
     def _limit(self, demand: Demand) -> Lock | Pool | None:
         if demand.hold not in self._limits:
-            model = Lock if demand.kind == "lock" else Pool
-            self._limits[demand.hold] = next(iter(model.objects.filter(name=demand.name)), None)
+            limits = Lock.objects if demand.kind == "lock" else Pool.objects
+            self._limits[demand.hold] = limits.filter(name=demand.name).first()
         return self._limits[demand.hold]
 
     def why_shut(self, demand: Demand) -> str | None:
@@ -105,7 +105,7 @@ class Limits:
         """By lock: a routine that has a task which failed under it."""
         failed = Task.objects.filter(state=State.FAILED, routine__archived_at=None)
         places = failed.values_list("routine__name", "routine__latest__locks", "position__path").distinct()
-        found = {}
+        found: dict[str, str] = {}
         for routine, locks, path in places:
             with suppress(BrokenChainError, MissingChainError):
                 locks = [*locks, *(self.chains.step(*path[-1]).locks if path else ())]

@@ -38,7 +38,7 @@ def around_pending(edited: RoutineVersion, timeline: Timeline) -> list[RoutineVe
     if not is_pending(latest, start):
         return [edited]
     dates = {max(start, version.effective_from) for version in timeline.versions.values()}
-    meanwhile = []
+    meanwhile: list[RoutineVersion] = []
     for date in sorted(date for date in dates if date < latest.effective_from):
         base = timeline.version_at(int(date.timestamp()))
         version = draft_timing(_carried(edited, latest, base), base, edited.created_at)

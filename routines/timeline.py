@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from zoneinfo import ZoneInfoNotFoundError
 
+from django.db.models import F
+
 from routines.models import Routine, RoutineVersion
 from routines.schedule import Schedule, ScheduleError
 
@@ -27,6 +29,10 @@ class Segment:
         start, end = max(start, self.start), min(end, self.end)
         return self.schedule.ranges(start, end) if start < end else iter(())
 
+    def count(self, start: int, end: int) -> int:
+        start, end = max(start, self.start), min(end, self.end)
+        return self.schedule.count(start, end) if start < end else 0
+
     def after(self, instant: int) -> int | None:
         found = self.schedule.after(max(instant, self.start - 1)) if instant < self.end else None
         return found if found is not None and found < self.end else None
@@ -37,7 +43,8 @@ class Segment:
 
 
 class Timeline:
-    def __init__(self, versions: Sequence[RoutineVersion]) -> None:
+    def __init__(self, versions: Sequence[RoutineVersion], counted: int = 0, counted_until: int = 0) -> None:
+        self.counted, self.counted_until = counted, counted_until  # as in Routine
         self.versions = {version.pk: version for version in versions}
         self.latest = versions[-1]
         self._chain = versions
@@ -53,10 +60,22 @@ class Timeline:
             end = min([*ends, int(version.until.timestamp()) + 1 if version.until else LATEST])
             if start < end and (schedule := self._read(version, end)):
                 if version.max_runs:
-                    used = sum(part.schedule.count(part.start, part.end) for part in segments)
-                    end = _end_after(version.max_runs - used, schedule, start, end)
+                    end = self._end_at(version.max_runs, segments, Segment(version, schedule, start, end))
                 segments.append(Segment(version, schedule, start, end))
         return segments
+
+    def _end_at(self, max_runs: int, earlier: list[Segment], segment: Segment) -> int:
+        """Where `segment` ends once the routine has had this many tasks."""
+        counted, since = (self.counted, self.counted_until) if segment.end > self.counted_until else (0, 0)
+        left = max_runs - counted - sum(part.count(since, LATEST) for part in earlier)
+        if left > 0 or since <= segment.start:
+            return _end_after(left, segment.schedule, max(since, segment.start), segment.end)
+        left = max_runs - sum(part.count(EARLIEST, LATEST) for part in earlier)
+        return _end_after(left, segment.schedule, segment.start, since)
+
+    def tasks_before(self, instant: int) -> int:
+        """How many count towards `max_runs`, for an `instant` since the last change of calendar."""
+        return self.counted + sum(part.count(self.counted_until, instant) for part in self.segments)
 
     @cached_property
     def prelude(self) -> list[Segment]:
@@ -150,11 +169,15 @@ def timelines(revisions: Iterable[tuple[int, str]]) -> dict[int, Timeline]:
         else:
             missing[routine_id] = revision
     if missing:
-        chains = defaultdict(list)
-        for version in RoutineVersion.objects.filter(routine__in=missing).select_related("calendar"):
+        chains, counts = defaultdict(list), {}
+        versions = RoutineVersion.objects.filter(routine__in=missing).select_related("calendar")
+        for version in versions.annotate(
+            counted=F("routine__counted"), counted_until=F("routine__counted_until")
+        ):
             chains[version.routine_id].append(version)
+            counts[version.routine_id] = version.counted, version.counted_until
         for routine_id, revision in missing.items():
-            found[routine_id] = Timeline(chains[routine_id])
+            found[routine_id] = Timeline(chains[routine_id], *counts[routine_id])
             _cache[routine_id] = revision, found[routine_id]
     return found
 

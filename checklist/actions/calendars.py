@@ -40,6 +40,7 @@ def save_calendar(calendar: Calendar, *, by: str, now: datetime | None = None) -
         before = {routine.pk: timeline_of(routine) for routine in routines}
         calendar.save()
         for routine in routines:
+            _keep_count(routine, before[routine.pk], now)
             replan(routine, now)
             if routine.archived_at:
                 continue
@@ -93,6 +94,14 @@ def _field_at_fault(calendar: Calendar) -> str:
     return "subdivision" if calendar.country in public_holidays.countries() else "country"
 
 
+def _keep_count(routine: Routine, old: Timeline, now: datetime) -> None:
+    """The tasks that fell due count towards `max_runs`, whichever of their days the new calendar has."""
+    if any(version.max_runs for version in old.versions.values()):
+        present = max(seconds(routine.planned_until), 0 if routine.archived_at else seconds(now) + 1)
+        routine.counted, routine.counted_until = old.tasks_before(present), present
+        routine.save(update_fields=["counted", "counted_until"])
+
+
 def _carry_across_now(routine: Routine, old: Timeline, new: Timeline, now: datetime) -> None:
     """A coming task that moved into the past runs now. One that fell due and moved ahead does not run again."""
     present = seconds(routine.planned_until)
@@ -108,14 +117,16 @@ def _carry_across_now(routine: Routine, old: Timeline, new: Timeline, now: datet
             rows = sql.insert(Task, [as_row(routine.pk, gap, off_schedule=True)])
             text = f"It fell due on {moment(was).astimezone(version.zone):%a %d %b %Y}, before the calendar changed."
             settle(Selection(rows, {routine.pk}, 1), State.NOT_NEEDED, text, now=now)
+            routine.counted -= bool(routine.counted_until)
         elif (
             comes > (previous or 0) and not routine.tasks.filter(scheduled_for=moment(was), number=0).exists()
         ):
             gap = Gap(version, Times.of(comes), previous or new.before(comes))
             sql.insert(Task, [as_row(routine.pk, gap)])
             routine.last_due_at = moment(comes)
-            routine.save(update_fields=["last_due_at"])
-            replan(routine, now)
+            routine.counted += bool(routine.counted_until)
+        routine.save(update_fields=["last_due_at", "counted"])
+        replan(routine, now)
 
 
 def _moves(old: Timeline, new: Timeline, present: int) -> dict[int, int]:

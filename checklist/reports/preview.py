@@ -45,7 +45,10 @@ def preview(
     version = draft_timing(fields, previous, now)
     if previous and effective_from:
         version.effective_from = max(version.effective_from, effective_from)
-    timeline = Timeline([*earlier, *around_pending(version, timeline_of(editing))] if editing else [version])
+    timeline = Timeline([version])
+    if editing:
+        old = timeline_of(editing)
+        timeline = Timeline([*earlier, *around_pending(version, old)], old.counted, old.counted_until)
     coming = (instant for _, part in timeline.ranges(seconds(now) + 1, LATEST) for instant in part)
     return Preview(
         description=version.description,

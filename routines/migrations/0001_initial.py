@@ -171,6 +171,8 @@ class Migration(migrations.Migration):
                 ("last_due_at", routines.models.fields.InstantField(null=True)),
                 ("next_due_at", routines.models.fields.InstantField(null=True)),
                 ("problem", models.TextField(blank=True)),
+                ("counted", models.BigIntegerField(default=0)),
+                ("counted_until", models.BigIntegerField(default=0)),
                 ("wake_at", routines.models.fields.InstantField(null=True)),
                 ("behind", models.BooleanField(default=False)),
                 ("blocked_by", models.CharField(max_length=220, null=True)),

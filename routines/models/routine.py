@@ -87,6 +87,9 @@ class Routine(models.Model):
     last_due_at = InstantField(null=True)
     next_due_at = InstantField(null=True)
     problem = models.TextField(blank=True)  # why its schedule can no longer be read
+    # For max_runs: how many tasks it had before its calendar last changed, which its schedule can no longer tell.
+    counted = models.BigIntegerField(default=0)
+    counted_until = models.BigIntegerField(default=0)  # UTC seconds
 
     # Its place in the scheduler's queue. wake_at may be too early, which costs one look, but never too late.
     wake_at = InstantField(null=True)

@@ -276,6 +276,27 @@ class TestCalendarChanges:
         assert [short(run.scheduled_for) for run in office.started] == ["03-04 06:00", "04-05 06:00"]
         assert gapless(office.started)
 
+    @pytest.mark.parametrize("days_off", [[], ["2027-03-01", "2027-03-02", "2027-03-03"]])
+    @pytest.mark.parametrize("changed", ["03-03 12:00", "03-05 12:00"])
+    def test_max_runs_counts_the_tasks_that_fell_due(self, office, calendar, days_off, changed):
+        office.routine(schedule="every working day at 6:00", calendar=calendar, max_runs=4)
+        office.work_until(changed)
+
+        self.change(calendar, days_off=days_off)
+        office.work_until("03-20 00:00")
+
+        assert [run.scheduled_for.day for run in office.started] == [1, 3, 4, 5]
+
+    @pytest.mark.parametrize(("days_off", "changed"), [([], 3), (["2027-03-01", "2027-03-02"], 4)])
+    def test_max_runs_counts_a_moved_task_once(self, office, calendar, days_off, changed):
+        office.routine(schedule="3rd working day of the month at 6:00", calendar=calendar, max_runs=2)
+        office.work_until(f"03-0{changed} 12:00")
+
+        self.change(calendar, days_off=days_off)
+        office.work_until("06-10 00:00")
+
+        assert [run.scheduled_for.month for run in office.started] == [3, 4]
+
     def test_one_in_use_is_kept(self, office, calendar):
         office.routine(calendar=calendar)
 

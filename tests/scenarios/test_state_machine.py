@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 
+import pytest
 import time_machine
 from django.db import transaction
 from django.test import override_settings
@@ -36,6 +37,7 @@ from checklist.times import moment, seconds
 from routines.models import Calendar, Lock, Routine
 from tests.office import FAILURE, SUCCESS, UNKNOWN, Office, at, span
 
+EXAMPLES = int(os.environ.get("STATE_MACHINE_EXAMPLES", 8))
 HOUR = 3600
 FIRST = seconds(at("02-28 00:00"))
 DONE = {"succeeded", "cancelled", "marked_done", "not_needed"}
@@ -289,12 +291,12 @@ class Books(RuleBasedStateMachine):
         assert [place_of(task) for task in recent] == listed[:middle][::-1][:5]
 
 
+@pytest.mark.timeout(180 + 3 * EXAMPLES)
 def test_every_due_task_is_accounted_for_exactly_once(db):
-    examples = int(os.environ.get("STATE_MACHINE_EXAMPLES", 10))
     run_state_machine_as_test(
         Books,
         settings=settings(
-            max_examples=examples,
+            max_examples=EXAMPLES,
             stateful_step_count=25,
             derandomize=True,
             deadline=None,

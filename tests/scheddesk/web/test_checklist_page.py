@@ -85,6 +85,8 @@ def test_the_bar_says_what_is_selected_and_offers_what_applies(office, operator_
     assert offered(operator_client, scope([sales], "02-26 00:00", "02-26 23:59:59"))[0][0] == "backfill"
     assert offered(operator_client, scope([sales], "02-01 00:00", "02-01 23:59:59"))[0] == ["backfill"]
     assert offered(operator_client, scope([old], "03-01 00:00", "03-01 23:59:59"))[0] == []
+    both = {"scope": scope([sales, old], "03-01 00:00", "03-02 23:59:59")}
+    assert f'name="scope" value="{done}"' in operator_client.post("/checklist/selection/", both).text
     assert "/tasks/invalidate" not in viewer_client.post("/checklist/selection/", {"scope": done}).text
 
 

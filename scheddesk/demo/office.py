@@ -25,9 +25,12 @@ BY = "demo"
 WEEKS = 10
 HOUR = 3600
 WRITE_LEDGER = """import os
-line = f"{os.environ['SCHEDDESK_PERIOD_START'][:7]},{os.environ['SCHEDDESK_VALUE_TOTAL']}"
-print(line, file=open("ledger.csv", "a"))
-print("Posted", line)"""
+
+month, total = os.environ["SCHEDDESK_PERIOD_START"][:7], float(os.environ["SCHEDDESK_VALUE_TOTAL"])
+with open("ledger.csv", "a") as ledger:
+    print(month, total, sep=",", file=ledger)
+print(f"Posted {total:,.2f} for {month}")
+"""
 
 
 def fill_demo(now: datetime) -> None:
@@ -54,10 +57,11 @@ def _define(start: datetime) -> None:
         Calendar(name="England and Wales", country="GB", subdivision="ENG"), by=BY, now=start
     )
     Lock.objects.create(name="Ledger")
+    (script := shop.office("post_to_ledger.py")).write_text(WRITE_LEDGER)
     Command.objects.create(
         name="Post to the ledger",
-        description="Adds a month's total to ledger.csv.",
-        argv=[sys.executable, "-c", WRITE_LEDGER],
+        description="Adds a month’s total to ledger.csv.",
+        argv=[sys.executable, str(script)],
     )
     Chain.objects.create(
         name="Close the month",

@@ -20,7 +20,8 @@ def run_scheduler(start: datetime, end: datetime) -> None:
     """One scheduler's life, with one worker. A run takes on that clock as long as it really does."""
     me = Scheduler(host=settings.HOST_NAME, pid=os.getpid(), workers=1, started_at=start)
     beat(me, start, is_dead=lambda holder: True)
-    now, reports = start, []
+    now = start
+    reports: list[Report] = []
     while now < end or reports:
         ticked = tick(me, now, reports=reports, free=int(now < end))
         began = time.monotonic()

@@ -52,7 +52,7 @@ def days_of(task: Dispatch) -> tuple[str, str]:
 
 class CloseTills(DispatchModule):
     name = "close-tills"
-    label = "Demo: write a day's till file and bank statement"
+    label = "Demo: write a day’s till file and bank statement"
     safe_to_repeat = True
 
     def dispatch(self, task: Dispatch, done: Completion) -> None:
@@ -71,7 +71,7 @@ class CloseTills(DispatchModule):
 
 class LoadSales(DispatchModule):
     name = "load-sales"
-    label = "Demo: load a day's sales"
+    label = "Demo: load a day’s sales"
     safe_to_repeat = True
 
     class Parameters(forms.Form):

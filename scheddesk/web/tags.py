@@ -1,5 +1,6 @@
 """Tags and filters that every template has without loading them."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -7,6 +8,7 @@ from django import template
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 
 from checklist.reports import question
@@ -121,6 +123,12 @@ def zone_name(zone: Any) -> str:
 @register.filter
 def thousands(number: int) -> str:
     return f"{number:,}" if isinstance(number, int) else ""
+
+
+@register.filter
+def listed(names: Iterable[object]) -> str:
+    """Such as "A, B and C"."""
+    return str(get_text_list([str(name) for name in names], _("and")))
 
 
 @register.inclusion_tag("scheddesk/partials/menu_link.html", takes_context=True)

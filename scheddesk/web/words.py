@@ -7,6 +7,7 @@ from django.utils.dateformat import format as format_date
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext_lazy, pgettext
 
+NEAR = timedelta(days=31)
 UNITS = (
     (24 * 3600, ngettext_lazy("%d day", "%d days")),
     (3600, ngettext_lazy("%d hour", "%d hours")),
@@ -16,9 +17,9 @@ UNITS = (
 
 
 def day(moment: datetime, now: datetime) -> str:
-    """Such as "Wed 17 March", with the year when it is not this one."""
+    """Such as "Wed 17 March", with the year unless it is this one or the day is near."""
     local = timezone.localtime(moment)
-    if local.year == timezone.localtime(now).year:
+    if local.year == timezone.localtime(now).year or abs(moment - now) < NEAR:
         return format_date(local, pgettext("date format", "D j F"))
     return format_date(local, pgettext("date format", "D j F Y"))
 

@@ -43,7 +43,8 @@
   function focusFirstField(form) {
     const fields = "input:not([type=hidden], :disabled), select, textarea";
     const choices = [`:is(${fields}).is-invalid`, "[autofocus]", fields];
-    choices.map((choice) => form.querySelector(choice)).find(Boolean)?.focus();
+    const found = choices.flatMap((choice) => [...form.querySelectorAll(choice)]);
+    found.find((field) => !field.closest("details:not([open])"))?.focus();
   }
 
   document.addEventListener("click", ({ target }) => {

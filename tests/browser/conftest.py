@@ -92,7 +92,8 @@ def axe():
     """axe(page) fails on any accessibility violation in the page as it stands, light or dark."""
 
     def check(page):
-        page.evaluate(AXE_SCRIPT)
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE_SCRIPT)
         found = []
         # Only colours differ in the dark, so only their rules run again.
         colours = {"runOnly": ["color-contrast", "link-in-text-block"]}

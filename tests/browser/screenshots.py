@@ -1,5 +1,6 @@
 """Takes the pictures in docs/images/ from a fresh demo: python -m tests.browser.screenshots"""
 
+import secrets
 import shutil
 import tempfile
 from contextlib import closing
@@ -8,10 +9,10 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.conftest import PROGRAMS
-from tests.conftest import PASSWORD
 from tests.site import ROOT, Site
 
 IMAGES = ROOT / "docs" / "images"
+PASSWORD = secrets.token_urlsafe()
 
 
 def shoot(page, name, height):
@@ -24,13 +25,13 @@ def tour(page):
     page.goto("/")
     expect(page.get_by_text("Scheduler running")).to_be_visible()
     expect(page.locator(".banner-danger")).to_have_count(0)
-    shoot(page, "today", 760)
+    shoot(page, "today", 718)
 
     page.goto("/checklist/")
     cells = page.get_by_role("row", name="Load sales").locator("td")
     cells.nth(0).drag_to(cells.nth(4))
     expect(page.get_by_text("5 tasks selected")).to_be_visible()
-    shoot(page, "checklist", 760)
+    shoot(page, "checklist", 740)
 
     page.goto("/routines/new/")
     page.get_by_role("textbox", name="Name").fill("Monthly sales report")
@@ -39,10 +40,10 @@ def tour(page):
     page.get_by_label("Working days", exact=True).select_option(label="England and Wales")
     page.get_by_role("textbox", name="Schedule").fill("3rd working day of the month at 7am")
     expect(page.get_by_text("Saving starts nothing now.")).to_be_visible()
-    shoot(page, "routine-form", 680)
+    shoot(page, "routine-form", 622)
 
     page.goto("/reports/")
-    shoot(page, "reports", 680)
+    shoot(page, "reports", 690)
 
 
 def main():

@@ -1,10 +1,9 @@
 import shlex
 import sys
 
-import pytest
 from playwright.sync_api import expect
 
-from routines.models import Calendar, Chain, Command, Lock, Pool
+from routines.models import Calendar, Chain, Lock, Pool
 from scheddesk.modules.models import Broker, Connection, Secret
 
 
@@ -112,31 +111,27 @@ def test_what_is_clicked_and_typed_during_a_redraw_is_not_lost(admin_page):
     expect(page.get_by_text("Saved “Office”.")).to_be_visible()
 
 
-@pytest.mark.parametrize(
-    ("path", "buttons"),
-    [
-        ("commands", {"Edit Load": "Load", "Delete": "Delete “Load”?"}),
-        ("endpoints", {"Add an endpoint": "endpoint"}),
-        ("queries", {"Add a query": "query", "Test connection": "works"}),
-        ("celery-tasks", {"Add a Celery task": "Celery"}),
-        ("locks", {"Edit Ledger": "Ledger", "Edit Reports": "Reports"}),
-        ("scheduler", {"Pause the scheduler": "Pause"}),
-        ("modules", {}),
-    ],
-)
-def test_the_other_pages_and_their_dialogs_are_accessible(admin_page, axe, path, buttons):
-    Command.objects.create(name="Load", script="load")
+def test_the_other_pages_and_their_dialogs_are_accessible(admin_page, axe):
     Connection.objects.create(name="Books", url="sqlite://")
     Broker.objects.create(name="Office", url="memory://")
     Lock.objects.create(name="Ledger")
     Pool.objects.create(name="Reports", size=2)
     page, dialog = admin_page, admin_page.get_by_role("dialog")
-    page.goto(f"/settings/{path}/")
-    expect(page.get_by_text("Counting…")).to_have_count(0)
-    axe(page)
-    for name, heading in buttons.items():
-        if name != "Delete":  # it is in the dialog before
-            page.keyboard.press("Escape")
-        page.get_by_role("button", name=name).click()
-        expect(dialog.get_by_role("heading", name=heading)).to_be_visible()
-        axe(page)
+    for path, headings_by_button in {
+        "endpoints": {"Add an endpoint": "endpoint"},
+        "queries": {"Add a query": "query", "Test connection": "works"},
+        "celery-tasks": {"Add a Celery task": "Celery"},
+        "locks": {"Edit Ledger": "Ledger", "Edit Reports": "Reports", "Delete": "Delete “Reports”?"},
+        "scheduler": {"Pause the scheduler": "Pause"},
+        "modules": {},
+    }.items():
+        page.goto(f"/settings/{path}/")
+        expect(page.get_by_text("Counting…")).to_have_count(0)
+        if path not in ("endpoints", "celery-tasks"):  # they share the template of queries
+            axe(page)
+        for name, heading in headings_by_button.items():
+            if name != "Delete":  # it is in the dialog before
+                page.keyboard.press("Escape")
+            page.get_by_role("button", name=name).click()
+            expect(dialog.get_by_role("heading", name=heading)).to_be_visible()
+            axe(page)

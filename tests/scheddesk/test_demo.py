@@ -9,6 +9,14 @@ from checklist.models import Task
 due = Task.objects.open().filter(run_at__lt=timezone.now())
 print(sorted({(task.routine.name, task.flag or task.state) for task in due}))
 """
+ON_TIME = """
+from checklist.reports.question import Question
+from checklist.reports.tally import tally
+from checklist.models import Window
+now = timezone.now()
+question = Question(start=Window.current(now).start, end=now, now=now)
+print(tally(question, by_routine=False, timings=True)[0, 0].share_on_time)
+"""
 MEND = """
 from checklist.actions.reopen import retry
 from checklist.actions.routines import edit_routine
@@ -30,12 +38,12 @@ def test_the_demo_has_a_past_and_its_one_failure_can_be_mended(empty_site):
     site.env.pop("SCHEDDESK_DATABASE_URL", None)
     site.serve("--demo", "--no-scheduler").stop()
 
-    site.run("runscheduler", "--once")
+    states, share_on_time = site.python(STATES + ON_TIME + MEND).splitlines()
 
-    assert site.python(STATES) == "[('Chase unpaid sales', 'missed'), ('Import bank statements', 'failed')]"
+    assert states == "[('Chase unpaid sales', 'missed'), ('Import bank statements', 'failed')]"
+    assert 0.9 < float(share_on_time) < 1  # only the outage made tasks late
     assert len((site.home / "work" / "ledger.csv").read_text().splitlines()) >= 2
     assert any("North" in report.read_text() for report in site.home.glob("runs/**/sales-by-region-*.csv"))
-    site.python(MEND)
     site.run("runscheduler", "--once")
     assert site.python(STATES) == "[('Chase unpaid sales', 'missed')]"
     site.run("verify")

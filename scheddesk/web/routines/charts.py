@@ -9,7 +9,6 @@ from django.utils import timezone
 from django.utils.dates import MONTHS, MONTHS_3
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.translation import gettext as _
 
 from checklist.models import Run
 from checklist.reports.overview import recent_runs
@@ -76,12 +75,10 @@ def run_times(routine: Routine, now: datetime) -> RunTimes | None:
         (
             run,
             f"{100 * length / (longest or 1):.1f}",
-            f"{words.when(run.started_at, now)}: {_length(length)}",
+            f"{words.when(run.started_at, now)}: {words.duration(length)}",
         )
         for run, length in zip(runs, lengths, strict=True)
     ]
-    return RunTimes(bars=bars, longest=_length(longest), usual=_length(median(lengths)), latest=runs[-1])
-
-
-def _length(length: float) -> str:
-    return words.duration(length) if length >= 1 else _("%.2f seconds") % length
+    return RunTimes(
+        bars=bars, longest=words.duration(longest), usual=words.duration(median(lengths)), latest=runs[-1]
+    )

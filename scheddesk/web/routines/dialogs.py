@@ -38,7 +38,7 @@ class PauseForm(MessageForm):
         help_text=gettext_lazy("Leave it empty to pause until someone resumes it."),
     )
     missed = forms.ChoiceField(
-        label=gettext_lazy("When that time comes, what about the tasks it missed?"),
+        label=gettext_lazy("If it ends by itself, what about the tasks it missed?"),
         required=False,
         choices=Missed.choices,
         widget=forms.RadioSelect,
@@ -63,7 +63,6 @@ def run(request: HttpRequest, pk: int) -> HttpResponse:
     routine, now = get_object_or_404(Routine, pk=pk), timezone.now()
     version = timeline_of(routine).version_at(max(seconds(now), seconds(routine.planned_until)))
     form, runs = RunForm(posted(request)), Runs.of(version.module, version.parameters)
-    form.fields["message"].widget.attrs["autofocus"] = True  # the fields before it are folded away
     parameters = Parameters(runs, version.parameters, posted(request), runs.value)
     if form.is_valid() and parameters.is_valid():
         with show_errors(form):

@@ -206,7 +206,7 @@ class EditRoutineForm(RoutineForm):
         help_text=_("Optional. It is kept with the version."),
     )
     effective_from = MomentField(
-        label=_("Effective from"), required=False, help_text=_("Leave it empty for now.")
+        label=_("Effective from"), required=False, help_text=_("If it is empty, the change holds at once.")
     )
     apply_to_open_tasks = forms.BooleanField(required=False)
     retry_failed = forms.BooleanField(required=False)

@@ -44,6 +44,10 @@ def test_times_are_in_the_readers_zone_with_any_other_year():
     with timezone.override("America/New_York"):
         assert words.when(NOW, NOW) == "Wed 17 March, 05:42"
         assert words.when(datetime(2027, 1, 1, 2, tzinfo=UTC), NOW) == "Thu 31 December 2026, 21:00"
+        assert (
+            words.day(datetime(2027, 1, 1, 2, tzinfo=UTC), datetime(2027, 1, 4, tzinfo=UTC))
+            == "Thu 31 December"
+        )
 
 
 def test_zones_are_named_for_their_city():

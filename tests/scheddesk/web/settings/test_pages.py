@@ -153,3 +153,7 @@ def test_a_calendar_is_edited_and_deleted(admin_client):
     admin_client.post(f"{url}delete/")
     assert not Calendar.objects.exists()
     assert Event.objects.filter(kind="settings_changed", actor="ada").count() == 2
+
+
+def test_the_size_of_the_database_counts_what_is_still_in_its_log(admin_client):
+    assert admin_client.get("/settings/scheduler/retention/").context["database_size"] > 100_000

@@ -14,10 +14,11 @@ from routines.dispatch import SetupError
 from scheddesk.modules.celery import addresses_of
 from scheddesk.modules.masking import Mask
 from scheddesk.modules.models import Broker, Connection
+from scheddesk.modules.models.defined import Defined
 from scheddesk.modules.sql import engine_for
 
 SECONDS = 10
-MODELS: dict[str, type[Connection | Broker]] = {"connections": Connection, "brokers": Broker}
+MODELS: dict[str, type[Defined]] = {"connections": Connection, "brokers": Broker}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +27,7 @@ class Reached:
     message: str  # what answered, or why nothing did
 
 
-def reach(thing: Connection | Broker, *, by: str) -> Reached:
+def reach(thing: Defined, *, by: str) -> Reached:
     """Log in and out. Drivers have no common way to limit the wait, so one that hangs is left behind."""
     answers: queue.SimpleQueue[tuple[bool, str]] = queue.SimpleQueue()
     mask = Mask()

@@ -1,3 +1,6 @@
+import base64
+import re
+
 import pytest
 from cryptography.fernet import Fernet
 from django.core import serializers
@@ -79,3 +82,11 @@ def test_every_kind_makes_a_form_and_refuses_nonsense_cleanly(kind):
             kind.model(name="x", **dict.fromkeys(structured, nonsense)).full_clean()
     if kind.module:
         assert list(kind.runs_with().parameter_form({}).base_fields) == [kind.chooser]
+
+
+@pytest.mark.parametrize("user", ["al", "ann", "otto"])
+def test_a_secret_is_masked_in_a_basic_login_and_in_utf_16(user):
+    mask = Mask(["correct-horse"])
+    login = base64.b64encode(f"{user}:correct-horse".encode()).decode()
+    assert re.fullmatch(r"Basic .{4,7}\*\*\*.{,3}", mask.text(f"Basic {login}"))
+    assert mask.text("correct-horse".encode("utf-16-le").decode()) == "***"

@@ -168,7 +168,7 @@ def _row_type(columns: tuple[str, ...]) -> Any:
 @lru_cache(maxsize=512)
 def _values_table(model: type[models.Model], columns: tuple[str, ...], length: int) -> str:
     database = connections[DEFAULT_DB_ALIAS]
-    types = {field.attname: field.cast_db_type(database) for field in model._meta.fields}
+    types = {field.attname: field.cast_db_type(database) for field in model._meta.fields}  # type: ignore[attr-defined]
     named = ",".join(f'CAST(column{n} AS {types[name]}) AS "{name}"' for n, name in enumerate(columns, 1))
     return f"(SELECT {named} FROM (VALUES {','.join([f'({marks(columns)})'] * length)}) given)"
 

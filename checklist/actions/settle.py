@@ -1,6 +1,7 @@
 """What every way of settling tasks has in common, and the lines it leaves in the Event Log."""
 
 import json
+from collections import defaultdict
 from datetime import datetime
 from typing import Any
 
@@ -68,10 +69,12 @@ def settle(
 
 def file_adhocs(tasks: TaskQuerySet) -> None:
     """Copy each task's AdHoc into its record, and delete those that no task has any more."""
-    adhocs = AdHoc.objects.filter(pk__in=set(tasks.values_list("adhoc", flat=True))).select_related("version")
-    for adhoc in adhocs:
-        tasks.filter(adhoc=adhoc).update(adhoc=None, adhoc_record=adhoc.as_record())
-    drop_unused_adhocs([adhoc.pk for adhoc in adhocs])
+    rows = defaultdict(list)
+    for pk, adhoc_id in tasks.exclude(adhoc=None).values_list("pk", "adhoc"):
+        rows[adhoc_id].append(pk)
+    for adhoc in AdHoc.objects.filter(pk__in=rows).select_related("version"):
+        Task.objects.filter(pk__in=rows[adhoc.pk]).update(adhoc=None, adhoc_record=adhoc.as_record())
+    drop_unused_adhocs(list(rows))
 
 
 def drop_unused_adhocs(ids: list[int]) -> None:

@@ -52,11 +52,9 @@ def files():
 
 
 @contextmanager
-def new_site():
+def new_site(template=None):
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        site = open_site(Path(folder), stack)
-        site.run("migrate")
-        site.python(SET_UP)
+        site = open_site(Path(folder), stack, template)
         yield site, Path(folder)
         for process in site.processes:
             process.stop()
@@ -71,21 +69,21 @@ def timed(action, *args, **options):
     return time.perf_counter() - began
 
 
-def by_command(name, data):
-    with new_site() as (site, folder):
+def by_command(template, name, data):
+    with new_site(template) as (site, folder):
         (folder / name).write_bytes(data)
         first, again = (timed(site.run, "importroutines", str(folder / name)) for _ in range(2))
         return first, again, timed(site.run, "exportroutines")
 
 
-def by_api(name, data):
-    with new_site() as (site, _folder):
+def by_api(template, name, data):
+    with new_site(template) as (site, _folder):
         site.serve()
         return [timed(site.api.post, "imports/", files={"file": (name, data)})]
 
 
-def by_page(name, data):
-    with new_site() as (site, _folder):
+def by_page(template, name, data):
+    with new_site(template) as (site, _folder):
         site.serve()
         browser = site.client()
         browser.get("/login/")
@@ -104,9 +102,12 @@ def main():
         f"{'seconds':<12}"
         + "".join(f"{h:>9}" for h in ("command", "again", "export", "API", "preview", "page"))
     )
-    for name, data in files():
-        figures = [*by_command(name, data), *by_api(name, data), *by_page(name, data)]
-        print(f"{name:<12}" + "".join(f"{figure:9.2f}" for figure in figures), flush=True)
+    with new_site() as (template, _folder):
+        template.run("migrate")
+        template.python(SET_UP)
+        for name, data in files():
+            figures = [figure for by in (by_command, by_api, by_page) for figure in by(template, name, data)]
+            print(f"{name:<12}" + "".join(f"{figure:9.2f}" for figure in figures), flush=True)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ class UploadForm(forms.Form):
         label=_("Code page"),
         choices=[("", _("Automatic")), *CODE_PAGES.items()],
         required=False,
-        help_text=_("The alphabet of a file that is neither Unicode nor Western European."),
+        help_text=_("Choose the file’s alphabet if letters look wrong in the preview."),
     )
 
     @property

@@ -82,6 +82,7 @@ def send(office, admin, person):
         known = {
             "task": office.task(routine, f"03-0{day} 06:00").task_id,
             "id": ids.get(path.split("/")[3], 1),
+            "number": 1,
         }
         url = path.format_map(known | {"token": callback_token(run.pk, run.started_at), "name": "a.txt"})
         text = urlencode(query or {}, doseq=True, errors="surrogatepass")

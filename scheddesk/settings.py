@@ -119,6 +119,7 @@ if _postgresql and not DEMO:
     }
     _options = {"connect_timeout": 5, "prepare_threshold": 5, **_probes, **_postgresql.get("OPTIONS", {})}
     _options.setdefault("application_name", "scheddesk")  # by which a restore finds other hosts
+    _postgresql |= {"ENGINE": "scheddesk.postgresql"}
     DATABASES = {"default": _postgresql | {"OPTIONS": _options, "CONN_HEALTH_CHECKS": True}}
 else:
     DATABASES = {

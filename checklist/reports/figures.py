@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from checklist.reports.rows import due_at
+from checklist.reports.rows import due_at, no_index
 
 # An ordinary success had a run of its own, so it is no span. It changes only by being invalidated or pruned.
-ORDINARY = "t.state || '' = 'succeeded' AND t.attempts > 0"  # no state's index is of use for so many
+ORDINARY = no_index("t.state = 'succeeded'") + " AND t.attempts > 0"
 # All other rows, in the words of the two small indexes that hold them.
 OPEN_ROWS = "t.completed_at IS NULL"
 SETTLED_OTHERWISE = "t.completed_at IS NOT NULL AND (t.attempts = 0 OR NOT (t.state = 'succeeded'))"

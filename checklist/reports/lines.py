@@ -23,7 +23,7 @@ from checklist.times import Times, moment
 from routines.models import Period, Routine, RoutineVersion
 
 BATCHES = (128, 1024, 4096)  # a page needs few rows, and an export few queries
-HOURS_AT_ONCE = (128, 512)
+HOURS_AT_ONCE = (8, 32, 128)
 _WAITING, _SUCCEEDED, _SINCE_PREVIOUS = (
     State.WAITING.value,
     State.SUCCEEDED.value,
@@ -96,7 +96,7 @@ def moved_tasks(question: Question, margin: float) -> list[Line]:
         *rows.read_rows(
             f"{rows.of_routines(question.routine_ids)} AND {settled} AND {due_at} <> t.scheduled_for", near
         ),
-        *rows.read_rows(f"{rows.of_routines(question.routine_ids, 't.routine_id + 0')} AND {still_open}"),
+        *rows.read_rows(f"{rows.no_index(rows.of_routines(question.routine_ids))} AND {still_open}"),
     ]
     return [
         reader.single(row)
@@ -166,29 +166,38 @@ class _Reader:
     def _chosen(self) -> str:
         """SQL for the routines and states, to be read in order of time."""
         ids = self.question.routine_ids
-        # Read through the index of routines, several would have to be sorted again for each batch.
-        routines = rows.of_routines(ids, "t.routine_id + 0" if ids and len(ids) > 1 else "t.routine_id")
         stored = {_WAITING if state in _UNSTARTED else state for state in self.states}
-        states = "t.state || ''" if _SUCCEEDED in stored else "t.state"
-        late = figures.is_late(self.now) if self.only_late else "TRUE"
-        return f"{routines} AND {states} IN ({rows.quoted(stored)}) AND {late}"
+        routines, states = rows.of_routines(ids), f"t.state IN ({rows.quoted(stored)})"
+        conditions = (
+            # Read through the index of routines, several would have to be sorted again for each batch.
+            rows.no_index(routines) if ids and len(ids) > 1 else routines,
+            rows.no_index(states) if _SUCCEEDED in stored else states,
+            figures.is_late(self.now) if self.only_late else "TRUE",
+        )
+        return " AND ".join(conditions)
 
     def _scheduled_rows(self, first: float) -> Iterator[Row]:
         where = f"t.scheduled_for < {self.question.stop} AND {self._chosen()}"
         # The other states are rare, so their index beats the one that needs no sorting.
         time = "t.scheduled_for" if _SUCCEEDED in self.states else "t.scheduled_for + 0"
-        where += "" if _SUCCEEDED in self.states else f" AND t.scheduled_for >= {first}"
         return self._batches(where, f"{time}, t.routine_id, t.number", (first, 0, 0), lambda row: row[:3])
 
     def _late_rows(self, first: float, hours: Iterable[int]) -> Iterator[Row]:
-        rest, order = iter(hours), "t.scheduled_for + 0, t.routine_id, t.number"
+        rest, order, stop = (
+            iter(hours),
+            "ORDER BY t.scheduled_for, t.routine_id, t.number",
+            self.question.stop,
+        )
         for size in _growing(HOURS_AT_ONCE):
-            pieces = [Piece(0, hour, min(hour + HOUR, self.question.stop)) for hour in islice(rest, size)]
+            pieces = [Piece(0, max(hour, int(first)), min(hour + HOUR, stop)) for hour in islice(rest, size)]
             if not pieces:
                 return
-            where = f"""t.id IN ({figures.as_table(pieces)} SELECT t.id FROM s CROSS JOIN checklist_task t
-                WHERE t.scheduled_for >= s.first AND t.scheduled_for < s.stop AND {self._chosen()})"""
-            yield from self._batches(where, order, (first, 0, 0), lambda row: row[:3])
+            late = sql.select(
+                f"""{figures.as_table(pieces)} SELECT t.id FROM s CROSS JOIN checklist_task t
+                    WHERE t.scheduled_for >= s.first AND t.scheduled_for < s.stop AND {self._chosen()} {order}"""
+            )
+            for batch in sql.batches([row.id for row in late], BATCHES[0]):
+                yield from rows.read_rows(f"t.id IN ({sql.marks(batch)}) {order}", batch)
 
     def by_completion(self, after: Place | None) -> Iterator[Line]:
         start = self.question.start.timestamp()
@@ -207,7 +216,7 @@ class _Reader:
 
     def _batches(self, where: str, order: str, first: Place, place: Callable[[Row], Place]) -> Iterator[Row]:
         """Rows from the place `first` on. Each batch is a query of its own, so a slow reader holds nothing open."""
-        time = order.partition(",")[0]
+        time = order.split()[0].rstrip(",")
         where, beyond = f"{where} AND {time} >= %s", ">="
         for size in _growing(BATCHES):
             batch = rows.read_rows(

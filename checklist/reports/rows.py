@@ -69,6 +69,11 @@ def among(ids: Collection[int] | None, column: str = "t.routine_id") -> str:
     return f"{column} IN (SELECT id FROM routines_routine)" if ids is None else of_routines(ids, column)
 
 
+def no_index(condition: str) -> str:
+    """The same SQL, for which no index is used. PostgreSQL can still tell how many rows it keeps."""
+    return f"({condition}) IS TRUE"
+
+
 def scheduled(first: float, stop: float) -> str:
     return f"t.scheduled_for >= {first} AND t.scheduled_for < {stop}"
 

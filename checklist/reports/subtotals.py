@@ -52,7 +52,7 @@ def hours_with_late_tasks(question: Question) -> list[int] | None:
     others = " UNION ".join(
         f"""SELECT {figures.block(HOUR)} FROM checklist_task t
             WHERE {rows.among(ids)} AND {rows.scheduled(question.first, question.stop)} AND {which}
-              AND t.state || '' IN ({rows.quoted(TIMED)}) AND NOT t.folded"""
+              AND {rows.no_index(f"t.state IN ({rows.quoted(TIMED)})")} AND NOT t.folded"""
         for which in figures.OTHERS
     )
     found = sql.select(
@@ -74,8 +74,8 @@ def _stale(question: Question, size: int, whose: str, ids: Collection[int] | Non
         f"""SELECT start FROM (
                 SELECT start FROM checklist_subtotal WHERE {whose} AND changes > counted
                 UNION SELECT {figures.block(size)} FROM checklist_task t
-                WHERE t.event_id > {known} AND t.event_id <= {latest} AND {rows.of_routines(ids, "t.routine_id + 0")}
-            ) stale WHERE {_near(question, size).replace("start", "start + 0")} ORDER BY 1"""
+                WHERE t.event_id > {known} AND t.event_id <= {latest} AND {rows.no_index(rows.of_routines(ids))}
+            ) stale WHERE {rows.no_index(_near(question, size))} ORDER BY 1"""
     )
     return [row.start for row in found]
 

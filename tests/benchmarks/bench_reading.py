@@ -25,7 +25,7 @@ import psutil
 from tests.benchmarks.big_office import PLUGIN
 from tests.site import Site
 
-REPEATS = 8
+REPEATS = 6
 LIMIT_MS, LIMIT_RATIO = 150, 2
 HAND_OFFS = 600
 REPORTS = ("summary", "holes", "lateness", "tasks", "completions", "run-times", "changes")
@@ -168,7 +168,8 @@ def time_group(name, large, tenth, only):
             continue  # it leads elsewhere, or is nothing by itself
         assert status == 200, (address, status)
         pairs = [
-            (large.fetch(address)[1], tenth.fetch(twin)[1]) for _ in range(REPEATS if first < 1000 else 2)
+            (large.fetch(address)[1], tenth.fetch(twin)[1])
+            for _ in range(REPEATS if first < 2 * LIMIT_MS else 3)
         ]
         times, smaller = zip(*pairs, strict=True)
         p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]

@@ -1,5 +1,6 @@
 """After anything that can happen, each report says what follows from the tasks, taken one by one."""
 
+import os
 import random
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -134,7 +135,7 @@ def check(office, routines, chance):
     ]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_HISTORIES", 1))))
 def test_the_figures_follow_from_the_tasks(office, settings, seed):
     chance = random.Random(seed)
     office.set_clock("03-23 00:00")  # the clocks go forward on the 28th

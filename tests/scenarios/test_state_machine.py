@@ -35,6 +35,7 @@ from checklist.reports.tasks import list_tasks, place_of, recent_tasks
 from checklist.reports.verify import verify
 from checklist.times import moment, seconds
 from routines.models import Calendar, Lock, Routine
+from routines.pending import is_pending
 from tests.office import FAILURE, SUCCESS, UNKNOWN, Office, at, span
 
 EXAMPLES = int(os.environ.get("STATE_MACHINE_EXAMPLES", 8))
@@ -160,11 +161,12 @@ class Books(RuleBasedStateMachine):
             "due_within": self.edits,
         }
         dated = self.office.now + timedelta(hours=later) if later else None
+        previous = Routine.objects.get(pk=self.routine.pk).version
         edit_routine(
             self.routine, changes | policy, by="otto", apply_to_open_tasks=apply, effective_from=dated
         )
-        if step * HOUR != self.rhythms[-1][1]:
-            start = max(self.known_until + 1, seconds(dated or self.office.now))
+        start = max(self.known_until + 1, seconds(dated or self.office.now))
+        if step * HOUR != self.rhythms[-1][1] or not is_pending(previous, moment(start)):
             self.rhythms = [*(each for each in self.rhythms if each[0] < start), (start, step * HOUR)]
 
     @precondition(lambda self: self.calendar)

@@ -77,6 +77,11 @@ class Timeline:
         """How many count towards `max_runs`, for an `instant` since the last change of calendar."""
         return self.counted + sum(part.count(self.counted_until, instant) for part in self.segments)
 
+    @property
+    def has_calendar(self) -> bool:
+        """If so, its past times may differ from those that fell due."""
+        return any(version.calendar_id for version in self._chain)
+
     @cached_property
     def prelude(self) -> list[Segment]:
         """The first version's rule extended backwards, which only a backfill uses."""

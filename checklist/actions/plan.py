@@ -9,10 +9,10 @@ from checklist.actions import spans
 from checklist.actions.queue import wake
 from checklist.actions.writing import log, writing
 from checklist.models import EventKind, Task, Window
-from checklist.planning import find_gaps, join_gaps, previous_time
+from checklist.planning import Gap, find_gaps, join_gaps, previous_time
 from checklist.states import State
 from checklist.stored import stored_ahead, stored_behind
-from checklist.times import moment, seconds
+from checklist.times import Times, moment, seconds
 from routines.models import Routine
 from routines.models.routine import new_token
 from routines.timeline import LARGEST_ZONE_SHIFT, Timeline, timeline_of, timelines, timelines_of
@@ -103,6 +103,8 @@ def plan_back(routines: Sequence[Routine], start: datetime, now: datetime) -> No
     """Enter the tasks from `start` up to where these routines' books begin."""
     routines = [routine for routine in routines if routine.planned_from > start]
     timeline_by_id = timelines_of(routines)
+    for routine in routines:
+        _keep_promised_time(routine, timeline_by_id[routine.pk], start)
     stored_by_id = stored_behind(timeline_by_id)
     for routine in routines:
         stored = stored_by_id[routine.pk]
@@ -111,6 +113,21 @@ def plan_back(routines: Sequence[Routine], start: datetime, now: datetime) -> No
     for ids in sql.batches(list(timeline_by_id)):
         Routine.objects.filter(pk__in=ids).update(planned_from=start, behind=True)
     wake(timeline_by_id, now)
+
+
+def _keep_promised_time(routine: Routine, timeline: Timeline, start: datetime) -> None:
+    """The time at which the first period begins needs its task, even if a calendar has since dropped it."""
+    if not timeline.has_calendar or not timeline.segments:
+        return
+    scheduled = routine.tasks.filter(number=0).order_by("scheduled_for")
+    first = scheduled.filter(scheduled_for__gte=routine.planned_from, off_schedule=False).first()
+    if not first or not first.previous_for or not start <= first.previous_for < routine.planned_from:
+        return
+    time = seconds(first.previous_for)
+    stored = scheduled.filter(scheduled_for__lte=first.previous_for, last_for__gte=first.previous_for)
+    if time >= timeline.segments[0].start and not timeline.includes(time) and not stored.exists():
+        gap = Gap(timeline.version_at(time), Times.of(time), timeline.before(time))
+        sql.insert(Task, [spans.as_row(routine.pk, gap)])
 
 
 def replan(routine: Routine, now: datetime) -> None:

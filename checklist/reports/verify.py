@@ -77,13 +77,9 @@ def _verify_planning(routine: Routine, timeline: Timeline, window: Window | None
     if coming is None:
         return
     # An upgrade can bring other zone rules and public holidays, which the scheduler takes up when it starts.
-    may_differ = float("inf") if _has_calendar(timeline) else LARGEST_ZONE_SHIFT
+    may_differ = float("inf") if timeline.has_calendar else LARGEST_ZONE_SHIFT
     if routine.next_due_at is None or seconds(routine.next_due_at) - coming > may_differ:
         yield f"the scheduler will not notice its task of {_when(coming)}."
-
-
-def _has_calendar(timeline: Timeline) -> bool:
-    return any(version.calendar_id for version in timeline.versions.values())
 
 
 def _verify_rows(routine: Routine, timeline: Timeline) -> Iterator[str]:
@@ -97,7 +93,7 @@ def _verify_rows(routine: Routine, timeline: Timeline) -> Iterator[str]:
         [routine.pk],
     )
     # A task that ran early keeps its period when the schedule then changes, and so may overlap its neighbour.
-    may_overlap = len(timeline.versions) > 1 or _has_calendar(timeline)
+    may_overlap = len(timeline.versions) > 1 or timeline.has_calendar
     stored = Times()
     before = last_scheduled = None
     for row in rows:
@@ -126,7 +122,7 @@ def _verify_rows(routine: Routine, timeline: Timeline) -> Iterator[str]:
     if routine.last_due_at and max(last_scheduled or 0, start - 1) < seconds(routine.last_due_at):
         yield f"the task of {_when(seconds(routine.last_due_at))} is missing."
     # A calendar may have changed since its tasks fell due, so there the periods and the Event Log are the only proof.
-    if _has_calendar(timeline) or timeline.problem_from(start):
+    if timeline.has_calendar or timeline.problem_from(start):
         if rows and (previous := rows[0].previous_for):
             ran = Event.objects.filter(scheduled_for=moment(previous), routine=routine, number=0)
             if ran.filter(kind=EventKind.STARTED).exists():

@@ -11,6 +11,7 @@ from checklist.actions.pause import pause, resume
 from checklist.actions.plan import refresh_next_due
 from checklist.actions.reopen import retry
 from checklist.actions.routines import archive, create_routine, edit_routine, unarchive
+from checklist.actions.window import move_window
 from checklist.errors import ConfirmNeededError, WrongStateError
 from checklist.reports.attention import needs_you
 from routines.models import Calendar, Routine, RoutineVersion
@@ -296,6 +297,17 @@ class TestCalendarChanges:
         office.work_until("06-10 00:00")
 
         assert [run.scheduled_for.month for run in office.started] == [3, 4]
+
+    def test_a_new_day_off_just_before_the_window_leaves_no_gap(self, office, calendar):
+        office.routine(schedule="every working day at 6:00", calendar=calendar, first_run="02-24 06:00")
+        [first] = office.work_until("03-01 12:00")
+
+        self.change(calendar, days_off=["2027-02-25", "2027-02-26"])
+        move_window(at("02-01 00:00"), by="ada")
+
+        earlier = office.work()
+        assert [run.scheduled_for.day for run in earlier] == [24, 26]
+        assert gapless([*earlier, first])
 
     def test_one_in_use_is_kept(self, office, calendar):
         office.routine(calendar=calendar)

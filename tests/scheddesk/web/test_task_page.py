@@ -156,6 +156,17 @@ def test_nothing_is_offered_for_a_task_of_an_archived_routine(failed, operator_c
     assert read(operator_client, task_url(task)).buttons == {}
 
 
+def test_the_last_run_of_an_archived_routine_can_be_stopped(office, operator_client):
+    sales = office.routine()
+    office.set_clock("03-01 12:00")
+    office.tick()
+    archive(sales, by="otto")
+
+    page = read(operator_client, task_url(office.task(sales, "03-01 06:00")))
+
+    assert list(page.buttons) == ["Mark done", "Cancel"]
+
+
 def test_its_queries_do_not_grow(office, failed, admin_client):
     task, _claim = failed
     few = queries_for(admin_client, task_url(task))

@@ -183,11 +183,8 @@ class _Reader:
         return self._batches(where, f"{time}, t.routine_id, t.number", (first, 0, 0), lambda row: row[:3])
 
     def _late_rows(self, first: float, hours: Iterable[int]) -> Iterator[Row]:
-        rest, order, stop = (
-            iter(hours),
-            "ORDER BY t.scheduled_for, t.routine_id, t.number",
-            self.question.stop,
-        )
+        rest, stop = iter(hours), self.question.stop
+        order = "ORDER BY t.scheduled_for, t.routine_id, t.number"
         for size in _growing(HOURS_AT_ONCE):
             pieces = [Piece(0, max(hour, int(first)), min(hour + HOUR, stop)) for hour in islice(rest, size)]
             if not pieces:

@@ -37,7 +37,7 @@ def file_name(name: str, question: Question, zone: tzinfo) -> str:
 
 def csv_download(name: str, report: Report, question: Question, zone: tzinfo) -> StreamingHttpResponse:
     minute = lru_cache(REMEMBERED)(lambda number: f"{_minute(number, zone):%Y-%m-%d %H:%M}")
-    cells = _cells(zone) | {
+    cells: dict[Kind, Callable[[Any], Any]] = _cells(zone) | {
         Kind.TEXT: lru_cache(REMEMBERED)(sheets.for_csv),
         Kind.INSTANT: lambda at: at and minute(int(at) // 60) + _SECONDS_TEXT[int(at) % 60],
     }

@@ -95,12 +95,12 @@ def pages(facts):
 def lists(facts):
     one, several, old = facts["busiest"], facts["several"], days_ago(300)
     yield from (route for route in facts["plain"] if route.startswith("/api/v1/") and "report" not in route)
-    filters = ["", f"routine={one}", f"routine={several}&from={days_ago(100)}&state=succeeded"]
+    filters = [f"routine={one}", f"routine={several}&from={days_ago(100)}&state=succeeded"]
     filters += ["state=failed", f"from={old}"]
     paths = [f"{path}/?{query}" for path in ("tasks", "checklist", "events", "runs") for query in filters]
     paths += ["tasks/?state=planned", f"tasks/?from={days_ago(1)}&to={days_ago(-7)}", "tasks/?held=true"]
     paths += ["events/?order=newest", "events/?actor=benchmark", "runs/?order=newest", "runs/?state=running"]
-    paths += ["routines/?", f"routines/{one}/", "adhocs/?"]
+    paths.append(f"routines/{one}/")
     yield from (f"/api/v1/{path}" for path in paths)
 
 

@@ -169,6 +169,30 @@ def test_reports_take_the_subtotals_word(office):
     assert whole(office) == [10, 30]
 
 
+def test_subtotals_that_are_far_behind_are_passed_over(office, monkeypatch):
+    routine = office.routine(due_within=60)
+    office.work_until("03-03 12:00")
+    count_subtotals(office.now)
+    office.set_clock("03-04 07:00")
+    office.work()
+    Subtotal.objects.update(runs=10)
+    monkeypatch.setattr("checklist.reports.subtotals.MOST_EVENTS_BEHIND", 0)
+    assert whole(office) == [4, 4]
+    [late] = lines.late_tasks(Question(start=at("03-01 00:00"), end=office.now, now=office.now))
+    assert late.task == office.task(routine, "03-04 06:00").task_id
+
+
+def test_pruned_tasks_leave_the_subtotals(office, settings):
+    office.routine()
+    office.work_until("03-03 12:00")
+    count_subtotals(office.now)
+    settings.KEEP_CHECKLIST_COUNT = 1
+    prune(office.now)
+    assert whole(office) == [1, 1]
+    count_subtotals(office.now)
+    assert whole(office) == [1, 1]
+
+
 def test_a_task_reopened_while_its_subtotal_is_counted_is_left_out(office, monkeypatch):
     routine = office.routine()
     office.work_until("03-03 12:00")

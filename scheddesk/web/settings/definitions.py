@@ -116,6 +116,6 @@ def arguments(request: HttpRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def test_connection(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    connection = get_object_or_404(reaching.MODELS[slug], pk=pk)
+    connection: Any = get_object_or_404(reaching.MODELS[slug], pk=pk)
     context = {"connection": connection, **vars(reaching.reach(connection, by=actor(request)))}
     return render(request, "scheddesk/settings/connection_test.html", context)

@@ -1,10 +1,12 @@
 import json
 import re
+from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
 from django.db import OperationalError, connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from checklist.models import Lease, Scheduler
@@ -22,11 +24,14 @@ def scheduler_seen(seconds_ago=0, *, paused=False, problem=""):
     Lease(id=1, holder=holder, seen_at=seen, paused=paused).save()
 
 
+@contextmanager
 def database_down(error=OperationalError):
     def refuse(*args):
         raise error("the server closed the connection")
 
-    return connection.execute_wrapper(refuse)
+    # Unless queries are being captured, plain SQL goes past Django's cursor and so past its wrappers.
+    with CaptureQueriesContext(connection), connection.execute_wrapper(refuse):
+        yield
 
 
 def test_healthz_needs_a_database_and_a_scheduler(client, viewer_client):

@@ -1,11 +1,12 @@
 """Times and durations as people say them, in the reader's time zone."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext_lazy, pgettext
+from django.utils.translation import get_language, ngettext_lazy, pgettext
 
 NEAR = timedelta(days=31)
 UNITS = (
@@ -19,9 +20,13 @@ UNITS = (
 def day(moment: datetime, now: datetime) -> str:
     """Such as "Wed 17 March", with the year unless it is this one or the day is near."""
     local = timezone.localtime(moment)
-    if local.year == timezone.localtime(now).year or abs(moment - now) < NEAR:
-        return format_date(local, pgettext("date format", "D j F"))
-    return format_date(local, pgettext("date format", "D j F Y"))
+    near = abs(moment - now) < NEAR or local.year == now.astimezone(local.tzinfo).year
+    return _date(local.date(), near, get_language())
+
+
+@lru_cache(1024)  # a long table names the same few days on every line
+def _date(date: date, near: bool, language: str) -> str:
+    return format_date(date, pgettext("date format", "D j F") if near else pgettext("date format", "D j F Y"))
 
 
 def clock(moment: datetime, *, seconds: bool = False) -> str:

@@ -1,8 +1,10 @@
 """A page of a report as a table that people read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -79,7 +81,8 @@ def table_of(name: str, question: Question, size: int, cursor: str = "") -> Tabl
     named = [(kind, column.label) for kind, column in zip(kinds, columns, strict=True)]
     head = format_html_join("", '<th scope="col" class="{}">{}</th>', named)
     openings = [format_html('<td class="{}" data-label="{}">', *each) for each in named]
-    rows = [_row(openings, [_cell(column, line, question) for column in columns]) for line in lines]
+    cells = [map(_cell_writer(column, question.now), lines) for column in columns]
+    rows = [_row(openings, row) for row in zip(*cells, strict=True)]
     return Table(
         name=name, title=report.title, head=head, rows=rows, following=following, nothing=str(nothing)
     )
@@ -89,40 +92,58 @@ def share(part: float) -> str:
     return f"{percent(part):g}%"
 
 
-def _row(openings: Sequence[str], cells: list[Any]) -> str:
+def _row(openings: Sequence[str], cells: Sequence[str]) -> str:
     pairs = zip(openings, cells, strict=True)
-    return mark_safe("".join([f"{opening}{conditional_escape(cell)}</td>" for opening, cell in pairs]))
+    return mark_safe("".join([f"{opening}{cell}</td>" for opening, cell in pairs]))
 
 
-def _cell(column: Column, line: Any, question: Question) -> Any:
-    value = getattr(line, column.name)
-    if value is None or (column.name == "run_total" and not line.runs):
+def _cell_writer(column: Column, now: datetime) -> Callable[[Any], str]:
+    """From a line to the HTML of its cell. Most of a long table's values repeat, so each is worded once."""
+    worded = cache(lambda value: conditional_escape(_in_words(column, value, now)))
+    match column.name:
+        case "routine":
+            link = cache(_routine_link)
+            return lambda line: link(line.routine_id, line.routine) if line.routine_id else ""
+        case "scheduled_for":
+            return lambda line: _scheduled(line, worded)
+        case "state":
+            late = format_html(' <span class="tag tag-warning">{}</span>', _("Late"))
+            return lambda line: worded(line.state) + late if line.late else worded(line.state)
+        case "run_total":
+            return lambda line: worded(line.run_total if line.runs else None)
+    return lambda line: worded(getattr(line, column.name))
+
+
+def _routine_link(routine_id: int, name: str) -> str:
+    return format_html('<a class="quiet" href="{}">{}</a>', reverse("routine", args=[routine_id]), name)
+
+
+def _scheduled(line: Any, worded: Callable[[float], str]) -> str:
+    if line.scheduled_for is None:
+        return ""
+    first = worded(line.scheduled_for)
+    if line.task:
+        return format_html('<a href="{}">{}</a>', reverse("task", args=[line.routine_id, line.task]), first)
+    return format_html(_("{first} to {last}"), first=first, last=worded(line.last_for))
+
+
+def _in_words(column: Column, value: Any, now: datetime) -> Any:
+    if value is None:
         return "–" if column.kind in FIGURES else ""
-    match column.name, column.kind:
-        case "routine", _:
-            return format_html(
-                '<a class="quiet" href="{}">{}</a>', reverse("routine", args=[line.routine_id]), value
-            )
-        case "scheduled_for", _ if line.task:
-            address = reverse("task", args=[line.routine_id, line.task])
-            return format_html('<a href="{}">{}</a>', address, words.when(moment(value), question.now))
-        case "scheduled_for", _:
-            first, last = (words.when(moment(at), question.now) for at in (value, line.last_for))
-            return _("%(first)s to %(last)s") % {"first": first, "last": last}
-        case "holes", _ if value:
-            return format_html('<strong class="text-danger">{}</strong>', tags.thousands(value))
-        case _, Kind.INSTANT:
-            return words.when(moment(value), question.now)
-        case _, Kind.STATE:
-            late = format_html(' <span class="tag tag-warning">{}</span>', _("Late")) if line.late else ""
-            return format_html("{}{}", tags.state_badge(value), late)
-        case _, Kind.SHARE:
+    match column.kind:
+        case Kind.INSTANT:
+            return words.when(moment(value), now)
+        case Kind.STATE:
+            return tags.state_badge(value)
+        case Kind.SHARE:
             bar = tags.bar(value, 1, column.label, "succeeded" if value == 1 else "waiting")
             return format_html('<span class="share">{}<span>{}</span></span>', bar, share(value))
-        case _, Kind.SECONDS:
+        case Kind.SECONDS:
             return words.duration(max(value, 0))
-        case _, Kind.COUNT:
+        case Kind.COUNT if column.name == "holes" and value:
+            return format_html('<strong class="text-danger">{}</strong>', tags.thousands(value))
+        case Kind.COUNT:
             return tags.thousands(value)
-        case _, Kind.EVENT:
+        case Kind.EVENT:
             return EventKind(value).label
     return value

@@ -20,7 +20,7 @@ lint: .venv/has-tools
 	$(BIN)/mypy || status=1; \
 	exit $$status
 
-# Beside other schedulers, in about ten minutes. docs/performance.md lists the other benchmarks.
+# Beside other schedulers, in about eleven minutes. docs/performance.md lists the other benchmarks.
 bench: .venv/has-tools
 	$(BIN)/python -m tests.benchmarks.bench_peers $(ARGS)
 

@@ -10,6 +10,7 @@ STARTABLE = """q.state IN ('waiting', 'retrying')
       AND (q.requested
            OR r.paused_at IS NULL AND (q.scheduled_for >= w.start OR q.adhoc_id IS NOT NULL OR q.attempts > 0))
       AND r.archived_at IS NULL"""
+LET_BY_PAUSE = Q(routine__paused_at=None) | Q(requested=True)
 
 
 def let_by_window(window_start: datetime) -> Q:

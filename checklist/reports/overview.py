@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
-from django.db.models import Min, OuterRef, Q, Subquery
+from django.db.models import Min, OuterRef, Subquery
 
 from checklist.models import Run, Task
 from checklist.models.task import TaskQuerySet
 from checklist.reports.tasks import list_tasks, next_tasks
+from checklist.startable import LET_BY_PAUSE
 from checklist.states import QUEUED
 from checklist.stored import stored_ahead
 from routines.models import Routine
@@ -33,9 +34,8 @@ def last_starts(routines: Collection[Routine]) -> dict[int, datetime | None]:
 
 
 def _stored_to_come(routines: Collection[Routine], now: datetime) -> TaskQuerySet:
-    will_start = Q(routine__paused_at=None) | Q(requested=True)
     ids = [routine.pk for routine in routines]
-    return Task.objects.open().filter(will_start, routine__in=ids, state__in=QUEUED, run_at__gt=now)
+    return Task.objects.open().filter(LET_BY_PAUSE, routine__in=ids, state__in=QUEUED, run_at__gt=now)
 
 
 def first_to_come(routines: Collection[Routine], now: datetime) -> dict[int, Task]:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Max, Q
+from django.db.models import Max
 
 from checklist.models import Lease, Scheduler, Task, Window
 from checklist.reports.tasks import next_tasks
-from checklist.startable import let_by_window
+from checklist.startable import LET_BY_PAUSE, let_by_window
 from checklist.states import QUEUED
 from checklist.stored import stored_ahead
 from checklist.times import seconds
@@ -43,9 +43,10 @@ def standbys(now: datetime) -> list[Scheduler]:
 def count_waiting(now: datetime) -> int:
     """Tasks that are due and that a scheduler would deal with."""
     start = Window.current(now).start
-    by_itself = Q(routine__paused_at=None) & let_by_window(start)
-    stored = Task.objects.filter(by_itself | Q(requested=True), state__in=QUEUED, run_at__lte=now, flag=None)
-    unplanned = Routine.objects.filter(paused_at=None, archived_at=None, next_due_at__lte=now).order_by()
+    stored = Task.objects.filter(
+        LET_BY_PAUSE, let_by_window(start), state__in=QUEUED, run_at__lte=now, flag=None
+    )
+    unplanned = Routine.objects.unpaused().filter(next_due_at__lte=now).order_by()
     due = list(unplanned.values_list("pk", "revision", "planned_until"))
     timeline_by_id = timelines((pk, revision) for pk, revision, _ in due)
     end = seconds(now) + 1
@@ -65,12 +66,11 @@ def window_end() -> datetime | None:
 
 def up_next(now: datetime, limit: int) -> list[Task]:
     """The next tasks to start, by when they will: moved and extra ones, and the first of each routine."""
-    coming = Q(routine__paused_at=None) | Q(requested=True)
-    stored = Task.objects.filter(coming, state__in=QUEUED, run_at__gt=now).select_related(
+    stored = Task.objects.filter(LET_BY_PAUSE, state__in=QUEUED, run_at__gt=now).select_related(
         "routine", "version"
     )
     tasks = list(stored.order_by("run_at")[:limit])
-    routines = Routine.objects.filter(paused_at=None, archived_at=None, next_due_at__isnull=False)
+    routines = Routine.objects.unpaused().filter(next_due_at__isnull=False)
     # With no scheduler the next due time of a routine is in the past, and says nothing of its coming one.
     overdue = timelines(routines.filter(next_due_at__lte=now).order_by().values_list("pk", "revision"))
     in_order = sorted(overdue, key=lambda pk: overdue[pk].after(seconds(now)) or LATEST)

@@ -14,6 +14,7 @@ from checklist.models.task import TaskQuerySet
 from checklist.reports.figures import is_late
 from checklist.reports.rows import quoted
 from checklist.reports.tasks import unindexed
+from checklist.startable import LET_BY_PAUSE, let_by_window
 from checklist.states import QUEUED, State
 from checklist.times import Times, seconds
 from routines.models import Routine
@@ -67,8 +68,7 @@ class Running:
 
 
 def _runs_by_itself(now: datetime) -> Q:
-    in_window = Q(scheduled_for__gte=Window.current(now).start) | Q(adhoc__isnull=False) | Q(attempts__gt=0)
-    return Q(in_window, routine__paused_at=None) | Q(requested=True)
+    return LET_BY_PAUSE & let_by_window(Window.current(now).start)
 
 
 def _piles(rows: TaskQuerySet, column: str, limit: int, *, latest: bool = False) -> Piles:
@@ -163,7 +163,7 @@ def _running(task: Task, run: Run | None, pace: dict[str, Any] | None, behind: i
 
 def count_to_come(now: datetime, end: datetime) -> int:
     """Tasks that will start after `now` and before `end`."""
-    routines = Routine.objects.filter(paused_at=None, archived_at=None, next_due_at__lt=end).order_by()
+    routines = Routine.objects.unpaused().filter(next_due_at__lt=end).order_by()
     found = timelines(routines.values_list("pk", "revision"))
     scheduled = sum(timeline.count(seconds(now) + 1, seconds(end)) for timeline in found.values())
     unpaused = Q(routine__paused_at=None, routine__archived_at=None)

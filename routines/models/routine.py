@@ -56,6 +56,9 @@ def between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]:
 class RoutineQuerySet(models.QuerySet["Routine"]):
     ENDED = Q(next_due_at=None, latest__manual=False, problem="")
 
+    def unpaused(self) -> Self:
+        return self.unarchived().filter(paused_at=None)
+
     def unarchived(self) -> Self:
         return self.filter(archived_at=None)
 

@@ -130,7 +130,9 @@ else:
                 "transaction_mode": "IMMEDIATE",
                 "timeout": BUSY_TIMEOUT,
                 "cached_statements": 512,  # the tick's statements vary with the number of tasks
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA temp_store=MEMORY",
+                # Each tick rewrites the same few pages, so a longer log means fewer copies of them.
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA temp_store=MEMORY; "
+                "PRAGMA wal_autocheckpoint=4000",
             },
         }
     }

@@ -1,11 +1,9 @@
 """What every reader makes of a file."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext as _
@@ -13,11 +11,11 @@ from django.utils.translation import gettext_lazy
 
 ROUTINES = "routines"
 MOST_ROUTINES = 5000
-WESTERN = "cp1252"
+WESTERN, CENTRAL = "cp1252", "cp1250"
 # Nothing in a file says which of these it is in, and a few accented names are too little to tell by.
 CODE_PAGES = {
     WESTERN: gettext_lazy("Western European"),
-    "cp1250": gettext_lazy("Central European"),
+    CENTRAL: gettext_lazy("Central European"),
     "cp1251": gettext_lazy("Cyrillic"),
     "cp1253": gettext_lazy("Greek"),
     "cp1254": gettext_lazy("Turkish"),
@@ -31,15 +29,11 @@ CODE_PAGES = {
     "cp950": gettext_lazy("Traditional Chinese"),
     "cp949": gettext_lazy("Korean"),
     "cp850": gettext_lazy("Western European (MS-DOS)"),
+    "cp852": gettext_lazy("Central European (MS-DOS)"),
+    "cp866": gettext_lazy("Cyrillic (MS-DOS)"),
+    "iso8859_2": gettext_lazy("Central European (ISO)"),
     "mac_roman": gettext_lazy("Western European (Macintosh)"),
 }
-# What other alphabets turn into when they are read as Western European, and no Western word holds.
-NOT_WESTERN = re.compile(
-    r"[^\x00-\x7f\s«»‘’“”„…–—]{3}"  # Cyrillic, Greek, Hebrew, Arabic, Thai and East Asian scripts
-    r"|[¹³¾£¥¯ªº¼ƒŸ][a-z]{2}|[a-z][¹³¾¿¯][a-z]|[a-z]{3}[¹¾¿]"  # Polish
-    r"|[a-z][ìù][a-z]|[ðþÐÞýÝ]|õ(?!e)"  # Czech, Turkish, Baltic, Hungarian
-    r"|[ÂÃ][^\x00-\x7fÀ-ÿ]"  # UTF-8 with a damaged byte
-)
 
 
 class UnreadableError(ValueError):
@@ -116,28 +110,6 @@ def content_of(file: IO[bytes]) -> bytes:
     if len(data) > settings.LARGEST_UPLOAD:
         raise UnreadableError(_("This file is over %d MB.") % (settings.LARGEST_UPLOAD // 2**20))
     return data
-
-
-def text_of(data: bytes, code_page: str = "") -> str:
-    """With no `code_page`, what is not Unicode must make sense as Western European."""
-    # The first of these that fits. The library's own ranking takes a UTF-8 "€" for three Western letters.
-    encodings = ["utf_8", "utf_16", code_page or WESTERN, "utf_16_le"]
-    matches = from_bytes(data, cp_isolation=encodings, preemptive_behaviour=False, threshold=100)
-    texts = [match for match in matches if "\0" not in str(match)]
-    match = min(texts, key=lambda each: encodings.index(each.encoding), default=None)
-    text = str(match or "").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    # Unicode in 16 bits has a mark, or the zero bytes of its line ends.
-    fits = match is not None and (match.encoding != "utf_16_le" or b"\0" in data)
-    odd = NOT_WESTERN.search(text) if fits and match and match.encoding == WESTERN and not code_page else None
-    if odd or not fits:
-        message = _(
-            "This is not text in Unicode or in the %s code page. Save it as UTF-8 or, to import routines, "
-            "choose its code page."
-        )
-        raise UnreadableError(
-            message % CODE_PAGES[code_page or WESTERN], odd and text.count("\n", 0, odd.start()) + 1
-        )
-    return text
 
 
 def check_count(count: int) -> None:

@@ -10,7 +10,8 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from scheddesk.imports.crontab import read_crontab
-from scheddesk.imports.entries import Level, Reading, Remark, UnreadableError, content_of, text_of
+from scheddesk.imports.decoding import text_of
+from scheddesk.imports.entries import Level, Reading, Remark, UnreadableError, content_of
 from scheddesk.imports.spreadsheet import has_header, read_csv, read_xlsx
 from scheddesk.imports.toml import read_toml
 from scheddesk.imports.windows import read_windows
@@ -42,13 +43,18 @@ def read_file(name: str, file: IO[bytes], origin: Origin, now: datetime) -> Read
 
 
 def _read(name: str, data: bytes, origin: Origin, now: datetime) -> Reading:
-    path, timezone = PurePath(name), origin.timezone or settings.TIME_ZONE
-    stem, suffix = path.stem.removesuffix(".routine"), path.suffix.lower()
     if data.startswith(b"PK\x03\x04"):
         return read_xlsx(data, name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UnreadableError(_("This is an old .xls file, or has a password. Save it as plain xlsx or CSV."))
-    text = text_of(data, origin.code_page)
+    text, notes = text_of(data, origin.code_page)
+    reading = _read_text(PurePath(name), text, origin, now)
+    return replace(reading, remarks=[*notes, *reading.remarks])
+
+
+def _read_text(path: PurePath, text: str, origin: Origin, now: datetime) -> Reading:
+    stem, suffix = path.stem.removesuffix(".routine"), path.suffix.lower()
+    timezone = origin.timezone or settings.TIME_ZONE
     opening = text.lstrip()[:20].upper()
     if opening.startswith("<"):
         # Task Scheduler's own files have no suffix, and their names may hold points.

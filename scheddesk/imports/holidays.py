@@ -17,7 +17,8 @@ from checklist.actions.writing import storable, writing
 from routines.models import Calendar
 from routines.schedule import Schedule
 from scheddesk import config
-from scheddesk.imports.entries import Level, Remark, UnreadableError, content_of, text_of
+from scheddesk.imports.decoding import text_of
+from scheddesk.imports.entries import Level, Remark, UnreadableError, content_of
 
 Event = Any  # icalendar's, whose properties have no one type
 
@@ -51,7 +52,7 @@ def days_between(first: date, last: date) -> list[date]:
 
 def read_holidays(name: str, file: IO[bytes], today: date) -> tuple[list[Holiday], list[Remark]]:
     """Every single event, and the repeats of the others from this year to ten years ahead."""
-    text = text_of(content_of(file))
+    text, notes = text_of(content_of(file))
     if not text.lstrip().upper().startswith("BEGIN:VCALENDAR"):
         raise UnreadableError(_("This is not an iCalendar file: it does not start with BEGIN:VCALENDAR."))
     zone, holidays, remarks = _zone_of(text), set[Holiday](), list[Remark]()
@@ -67,7 +68,7 @@ def read_holidays(name: str, file: IO[bytes], today: date) -> tuple[list[Holiday
             raise _too_many()
     if not holidays and not remarks:
         raise UnreadableError(_("This file holds no events to take."))
-    return sorted(holidays), [replace(remark, file=name) for remark in remarks]
+    return sorted(holidays), [replace(remark, file=name) for remark in notes + remarks]
 
 
 def add_days_off(name: str, days: Iterable[date], *, by: str) -> tuple[Calendar, int]:

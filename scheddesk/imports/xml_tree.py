@@ -1,5 +1,6 @@
 """XML as a tree of the caller's own elements, each with its line. ElementTree keeps no lines."""
 
+import re
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 from xml.parsers import expat
@@ -9,6 +10,8 @@ from django.utils.translation import gettext as _
 from scheddesk.imports.entries import UnreadableError
 
 DEEPEST = 30
+# Windows editors put "€", dashes and curly quotes where ISO-8859-1 has only control codes.
+LATIN_1 = re.compile(rb"<\?xml\s[^>]*encoding\s*=\s*.iso-8859-1[\"']", re.I)
 
 
 class Parent(Protocol):
@@ -22,7 +25,7 @@ def parse_xml(data: bytes, element: Callable[[str, dict[str, str], int], Root]) 
     """`element` makes one from a tag, its attributes and its line. Raises UnreadableError."""
     # Editors save UTF-8 whatever the first line declares, and text in a code page is hardly ever valid as that.
     is_utf_8 = not data.isascii() and data.decode(errors="ignore").encode() == data
-    parser = expat.ParserCreate("utf-8" if is_utf_8 else None)
+    parser = expat.ParserCreate("utf-8" if is_utf_8 else "cp1252" if LATIN_1.match(data) else None)
     stack = [element("", {}, 1)]
 
     def start(tag: str, attributes: dict[str, str]) -> None:

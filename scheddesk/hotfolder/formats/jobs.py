@@ -7,7 +7,8 @@ from scheddesk.hotfolder.formats.elements import Element
 from scheddesk.hotfolder.formats.run_time import RunTime, read_run_time
 from scheddesk.hotfolder.kinds import Kind
 from scheddesk.hotfolder.variables import PARAMETER
-from scheddesk.imports.entries import UnreadableError, text_of
+from scheddesk.imports.decoding import text_of
+from scheddesk.imports.entries import UnreadableError
 
 OTHER_CODE = {"java_class": "Java", "com_class": "COM", "dotnet_class": ".NET"}
 
@@ -76,9 +77,12 @@ def _script(job: Element) -> str:
         elif part in includes:
             path, data = part.included()
             try:
-                text += text_of(data).removesuffix("\n") + "\n"
+                included, notes = text_of(data)
             except UnreadableError as error:
                 part.refuse(f"{path} cannot be included. {error}")
+            text += included.removesuffix("\n") + "\n"
+            for note in notes:
+                part.note(f"{path}: {note.text}")
     return text.strip() + "\n" if text.strip() else script.refuse("The script is empty.")
 
 

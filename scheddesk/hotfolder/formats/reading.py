@@ -19,7 +19,8 @@ from scheddesk.hotfolder.formats.jobs import read_job
 from scheddesk.hotfolder.formats.run_time import read_run_time
 from scheddesk.hotfolder.formats.source import FileError, Source
 from scheddesk.hotfolder.kinds import Kind, kind_of, name_of
-from scheddesk.imports.entries import ROUTINES, UnreadableError, text_of
+from scheddesk.imports.decoding import text_of
+from scheddesk.imports.entries import ROUTINES, UnreadableError
 from scheddesk.imports.toml import read_toml
 
 USUAL_PROCESSES = 30
@@ -46,7 +47,7 @@ def read_file(path: str, read: Callable[[str], bytes]) -> Reading:
             f"Rename it: a path is up to {LONGEST_PATH} printable characters, with no space at its ends."
         )
     if kind == Kind.ROUTINE:
-        definition: Definition = _routine(source.load(path), name_of(path))
+        definition: Definition = _routine(source, name_of(path))
     else:
         root = parse(source.load(path), source, (path,), kind.value)
         definition = _READERS[kind](root, name_of(path))
@@ -63,9 +64,10 @@ def read_again(path: str, sources: Mapping[str, str]) -> Reading:
     return read_file(path, lambda name: b64decode(sources[name]))
 
 
-def _routine(data: bytes, name: str) -> RoutineFile:
+def _routine(source: Source, name: str) -> RoutineFile:
     try:
-        entries = read_toml(text_of(data), name).entries
+        text, notes = text_of(source.load(source.path))
+        entries = read_toml(text, name).entries
     except UnreadableError as error:
         raise FileError(f"Line {error.line}: {error}" if error.line else str(error)) from None
     if [entry.kind for entry in entries] != [ROUTINES]:
@@ -73,6 +75,7 @@ def _routine(data: bytes, name: str) -> RoutineFile:
             "This file must hold the fields of one routine, with at least its schedule and module."
         )
     [entry] = entries
+    source.notes += [f"Line {note.line}: {note.text}" for note in notes]
     if entry.name not in ("", name, posixpath.basename(name)):
         raise FileError(f'name = "{entry.name}" does not agree with the name of the file, “{name}”.')
     fields = {"folder": posixpath.dirname(name), **entry.fields, "name": name}

@@ -135,3 +135,15 @@ def test_only_whole_suffixes_count():
 def test_an_editor_may_save_utf_8_under_another_declaration():
     text = '<?xml version="1.0" encoding="ISO-8859-1"?>' + job(script="echo Grüße")
     assert read(JOB, text).definition.script == "echo Grüße\n"
+
+
+def test_what_windows_adds_to_iso_8859_1():
+    text = '<?xml version="1.0" encoding="ISO-8859-1"?>' + job(script="echo 5 € – “net”")
+    assert read(JOB, text.encode("cp1252")).definition.script == "echo 5 € – “net”\n"
+
+
+def test_an_assumed_code_page_is_noted():
+    toml = 'schedule = "daily"\nmodule = "job"\nnote = "Přehled"'.encode("cp1250")
+    assert "Western European, which gives “Pøehled”" in read("a.routine.toml", toml).notes[0]
+    including = '<job><script><include live_file="a.sh"/></script></job>'
+    assert "“Pøehled”" in read(JOB, including, {"sub/a.sh": "echo Přehled".encode("cp1250")}).notes[0]

@@ -6,7 +6,7 @@ import pytest
 import xlsxwriter
 
 from routines.models import Command, Lock, Routine
-from scheddesk.imports.entries import text_of
+from scheddesk.imports.decoding import text_of
 from scheddesk.imports.spreadsheet import cells
 from tests.office import at
 
@@ -35,7 +35,7 @@ def workbook(fill):
     ids=["mark", "windows", "mac", "unicode text", "title"],
 )
 def test_as_excel_saves_it(take, data):
-    assert take("list.txt", data).remarks == []
+    assert take("list.txt", data).errors == []
     version = Routine.objects.get().version
     assert (version.name, version.schedule) == ("Clôture à Málaga", "daily at 9, except Sunday")
     assert version.parameters == {"region": "007"}
@@ -45,7 +45,7 @@ def test_as_excel_saves_it(take, data):
 @pytest.mark.parametrize("name", ["€ rates", "×", "It’s É"])
 def test_a_few_odd_characters_do_not_mislead(name, encoding):
     text = f"name,schedule,module\n{name},daily at 9,job\n"
-    assert text_of(text.encode(encoding)) == text
+    assert text_of(text.encode(encoding))[0] == text
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_a_few_odd_characters_do_not_mislead(name, encoding):
     ["Größe prüfen", "Conciliação e ações", "Créée « déjà »", "Päätös £5", "Lunedì, più m³", "¿Nº 3ª?"],
 )
 def test_western_text_needs_no_code_page(name):
-    assert text_of(f"{name}\n".encode("cp1252")) == f"{name}\n"
+    assert text_of(f"{name}\n".encode("cp1252"))[0] == f"{name}\n"
 
 
 @pytest.mark.parametrize(
@@ -69,6 +69,9 @@ def test_western_text_needs_no_code_page(name):
         ("月末结账", "gbk"),
         ("급여 지급", "cp949"),
         ("Þýðing", "cp1252"),
+        ("Aufträge", "cp850"),
+        ("Účetní závěrka", "cp852"),
+        ("Закрытие", "cp866"),
     ],
     ids=lambda value: value if value.isascii() else "",
 )
@@ -78,6 +81,19 @@ def test_another_code_page_is_asked_for(take, name, code_page):
     assert "choose its code page" in error.text
     take("list.csv", data, code_page=code_page)
     assert Routine.objects.get().name == name
+
+
+def test_an_assumed_code_page_is_named_with_its_words(take):
+    text = "name;schedule;module\nBüro;daily;job\nPřehled účtu;daily;job"
+    [note] = take("list.csv", text.encode("cp1250"), dry_run=True).remarks
+    assert note.place == "list.csv, line 3"
+    assert (
+        "Western European, which gives “Pøehled”, “úètu”. Central European would give “Přehled”" in note.text
+    )
+    assert "which gives “Büro”. Do" in text_of("Büro\n".encode("cp1252"))[1][0].text
+    assert take("list.csv", text, dry_run=True).remarks == []
+    assert take("list.csv", text.encode("cp1250"), code_page="cp1250").remarks == []
+    assert "would hold “závìrka”" in take("list.csv", "a\nRoční závěrka".encode("cp1250")).errors[0].text
 
 
 def test_typed_cells(take):

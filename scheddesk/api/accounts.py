@@ -18,6 +18,7 @@ from scheddesk.accounts import actions
 from scheddesk.accounts.access import actor
 from scheddesk.accounts.api import IsAdmin
 from scheddesk.accounts.models import Person, Token
+from scheddesk.api.changing import ChangingView
 from scheddesk.api.fields import LastTimeField, StrictModel
 from scheddesk.api.filters import bound_in
 
@@ -35,7 +36,7 @@ class PersonSerializer(StrictModel):
         return "" if name in ("name", "email") else serializers.empty
 
 
-class PeopleViews(mixins.DestroyModelMixin, ReadOnlyModelViewSet):
+class PeopleViews(ChangingView, mixins.DestroyModelMixin, ReadOnlyModelViewSet):
     """The people who may log in. The last admin cannot be removed."""
 
     queryset = Person.objects.all()
@@ -101,7 +102,7 @@ class NewTokenSerializer(TokenSerializer):
         fields = (*TokenSerializer.Meta.fields, "token")
 
 
-class TokenViews(ReadOnlyModelViewSet):
+class TokenViews(ChangingView, ReadOnlyModelViewSet):
     """Keys to this API."""
 
     queryset = Token.objects.all()

@@ -18,6 +18,7 @@ from routines.schedule import WEEKDAY_CODES
 from scheddesk.accounts.access import actor
 from scheddesk.accounts.api import AdminWrites, IsAdmin
 from scheddesk.accounts.roles import Role, has_role
+from scheddesk.api.changing import ChangingView
 from scheddesk.api.fields import ParametersField, Several, Strict, StrictModel
 from scheddesk.api.filters import Query
 from scheddesk.api.routine_fields import LockField
@@ -129,7 +130,7 @@ def serializer_for(kind: Kind) -> type[KindSerializer]:
 
 
 @extend_schema_view(list=extend_schema(parameters=[NameQuery]))
-class DefinitionViews(ModelViewSet):
+class DefinitionViews(ChangingView, ModelViewSet):
     permission_classes: Sequence[Any] = [AdminWrites]
     lookup_value_converter = "int"
     save: Callable[..., Any] = staticmethod(save_definition)

@@ -16,6 +16,7 @@ from rest_framework.viewsets import GenericViewSet
 
 from scheddesk.accounts.access import actor
 from scheddesk.accounts.api import IsAdmin
+from scheddesk.api.changing import ChangingView
 from scheddesk.api.definitions import DefinitionViews
 from scheddesk.api.fields import CountSerializer, Several, Strict, StrictModel
 from scheddesk.notify import actions
@@ -56,7 +57,7 @@ class NotificationsSerializer(StrictModel):
         return {**chosen, "digest_at": f"{instance.digest_at:%H:%M}", **asdict(health())}
 
 
-class NotificationsView(GenericAPIView):
+class NotificationsView(ChangingView, GenericAPIView):
     permission_classes = [IsAdmin]
     serializer_class = NotificationsSerializer
 
@@ -73,7 +74,7 @@ class TestMessageSerializer(Strict):
     to = serializers.CharField(help_text="A mail address or a channel’s name.")
 
 
-class TestView(GenericAPIView):
+class TestView(ChangingView, GenericAPIView):
     permission_classes = [IsAdmin]
     serializer_class = TestMessageSerializer
 
@@ -120,7 +121,7 @@ class MessageSerializer(StrictModel):
         )
 
 
-class OutboxViews(ListModelMixin, GenericViewSet):
+class OutboxViews(ChangingView, ListModelMixin, GenericViewSet):
     permission_classes = [IsAdmin]
     queryset = Message.objects.all()
     serializer_class = MessageSerializer
@@ -129,12 +130,14 @@ class OutboxViews(ListModelMixin, GenericViewSet):
     @action(["POST"], detail=False)
     def retry(self, request: Request) -> Response:
         """Try the stuck messages again now."""
+        Strict.read(request.data)
         return Response({"count": actions.retry_stuck(by=actor(request))})
 
     @extend_schema(request=None, responses=CountSerializer)
     @action(["POST"], detail=False)
     def discard(self, request: Request) -> Response:
         """Drop the stuck messages, and the news that has gathered behind them."""
+        Strict.read(request.data)
         return Response({"count": actions.discard_stuck(by=actor(request))})
 
 

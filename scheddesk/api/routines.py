@@ -21,6 +21,7 @@ from routines.models import Missed, Routine
 from routines.models.routine import RoutineQuerySet
 from scheddesk.accounts.access import actor
 from scheddesk.api import idempotency
+from scheddesk.api.changing import ChangingView
 from scheddesk.api.fields import (
     CountSerializer,
     Guarded,
@@ -136,13 +137,14 @@ def show_routines(found: Sequence[Routine]) -> Any:
     versions: list[Any] = [routine.version for routine in found]
     for routine, version in zip(found, versions, strict=True):
         version.routine = routine
-        version.next_run, version.last_run = coming.get(routine.pk), last.get(routine.pk)
         version.archived = routine.archived_at is not None
+        version.next_run = None if version.archived else coming.get(routine.pk)
+        version.last_run = last.get(routine.pk)
         version.ended = not (version.archived or routine.next_due_at or version.manual or routine.problem)
     return RoutineSerializer(versions, many=True).data
 
 
-class RoutineViews(GenericViewSet):
+class RoutineViews(ChangingView, GenericViewSet):
     queryset: QuerySet[Routine] = Routine.objects.select_related("latest__calendar")
     serializer_class = RoutineSerializer
     lookup_value_converter = "int"

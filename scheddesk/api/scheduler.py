@@ -19,6 +19,7 @@ from checklist.reports.tasks import list_tasks
 from checklist.states import State
 from scheddesk.accounts.access import actor
 from scheddesk.accounts.api import AdminWrites
+from scheddesk.api.changing import ChangingView
 from scheddesk.api.fields import Guarded, Strict, TimeField
 from scheddesk.api.pagination import MOST
 from scheddesk.api.task_fields import TaskSerializer, show_tasks
@@ -59,7 +60,7 @@ class SchedulerView(APIView):
         return _scheduler()
 
 
-class SchedulerSwitchView(APIView):
+class SchedulerSwitchView(ChangingView):
     permission_classes = [AdminWrites]
     paused = False
 
@@ -81,7 +82,7 @@ def _window() -> dict[str, Any]:
     return WindowSerializer({"start": Window.current(timezone.now()).start, "end": window_end()}).data
 
 
-class WindowView(APIView):
+class WindowView(ChangingView):
     @extend_schema(responses=WindowSerializer)
     def get(self, request: Request) -> Response:
         """The span in which routines run by themselves."""

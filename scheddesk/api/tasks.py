@@ -25,6 +25,7 @@ from routines.definition import zone_named
 from routines.models import Routine
 from scheddesk.accounts.access import actor
 from scheddesk.api import task_bodies as bodies
+from scheddesk.api.changing import ChangingView
 from scheddesk.api.fields import CountSerializer, Guarded, Several, Strict
 from scheddesk.api.filters import RoutineIds, WithRange, range_in
 from scheddesk.api.task_fields import TaskSerializer, show_tasks
@@ -96,7 +97,7 @@ class TaskView(APIView):
 
 
 def action_view(action: Action) -> Any:
-    class TaskActionView(APIView):
+    class TaskActionView(ChangingView):
         @extend_schema(request=action.body, responses=TaskSerializer, description=action.summary)
         def post(self, request: Request, pk: int, task: str) -> Response:
             scope = Scope.of(find_task(pk, task))
@@ -132,7 +133,7 @@ class BulkSerializer(
     version = bodies.VersionsField(required=False)
 
 
-class BulkView(APIView):
+class BulkView(ChangingView):
     @extend_schema(request=BulkSerializer, responses=CountSerializer)
     def post(self, request: Request) -> Response:
         """Act on a range of some routines' tasks, or on a selection: all of them or none."""

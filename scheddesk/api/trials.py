@@ -22,6 +22,7 @@ from routines.chains import CHAIN_MODULE
 from routines.definition import check_parameters, in_zone
 from scheddesk.accounts.access import actor
 from scheddesk.accounts.api import IsAdmin
+from scheddesk.api.changing import ChangingView
 from scheddesk.api.fields import ParametersField, Strict, TimeField
 from scheddesk.api.parsing import AnyAccept
 from scheddesk.api.runs import AttachedFileSerializer, files_in
@@ -65,7 +66,7 @@ def _show(request: Request, trial: Trial) -> Any:
     return TrialSerializer(shown | {"files": files_in(request, f"trials/{trial.name}", trial.folder)}).data
 
 
-class TrialsView(APIView):
+class TrialsView(ChangingView):
     permission_classes = [IsAdmin]
 
     @extend_schema(request=NewTrialSerializer, responses={201: TrialSerializer})
@@ -92,7 +93,7 @@ class TrialsView(APIView):
         return Response(_show(request, trial), status=201)
 
 
-class TrialView(APIView):
+class TrialView(ChangingView):
     permission_classes = [IsAdmin]
 
     @extend_schema(responses=TrialSerializer)
@@ -122,12 +123,13 @@ class ConnectionTestSerializer(serializers.Serializer):
     message = serializers.CharField()
 
 
-class ConnectionTestView(APIView):
+class ConnectionTestView(ChangingView):
     permission_classes = [IsAdmin]
 
     @extend_schema(request=None, responses=ConnectionTestSerializer)
     def post(self, request: Request, slug: str, pk: int) -> Response:
         """Log in, and out again."""
+        Strict.read(request.data)
         return Response(
             vars(reaching.reach(get_object_or_404(reaching.MODELS[slug], pk=pk), by=actor(request)))
         )

@@ -1,9 +1,12 @@
 """What holds for every request."""
 
+import re
+
 import pytest
 from django.test import Client
 
 from routines.models import Routine
+from scheddesk.api.schema import openapi
 
 LOAD = '{"name": "Büro", "schedule": "daily", "module": "job"%s}'
 
@@ -62,6 +65,20 @@ def test_any_action_may_be_confirmed_but_none_ignores_a_dry_run(office, api):
     assert api.patch(path, {"max_attempts": 5, "confirm": True, "dry_run": False})["version"] == 2
     assert "dry_run" in api.post(f"{path}run/", {"dry_run": True}, 400)
     assert api.all("tasks/") == []
+
+
+def test_no_change_ignores_a_dry_run_in_the_wrong_place(admin):
+    calls = [
+        (method, re.sub(r"\{\w+\}", "1", path.removeprefix("/api/v1/")), "requestBody" in operation)
+        for path, operations in openapi()["paths"].items()
+        for method, operation in operations.items()
+        if method != "get" and not re.search("/(callbacks|imports|preview)/", path)
+    ]
+    assert len(calls) > 50
+    for method, path, takes_a_body in calls:
+        assert "body" in admin.send(method, f"{path}?dry_run=true", {}, 400)["dry_run"][0]
+        if not takes_a_body:
+            assert "dry_run" in admin.send(method, path, {"dry_run": True}, 400)
 
 
 def test_a_refusal_says_what_would_do(api, nobody):

@@ -118,6 +118,7 @@ def test_archiving_hides_a_routine_and_keeps_it(office, api):
     api.delete(path)
     assert api.all("routines/") == []
     assert api.all("routines/?state=archived", "archived") == [True]
+    assert api.get(path)["next_run"] is None
     assert api.patch(path, {"folder": "x"}, 409)
     assert api.post(f"{path}unarchive/")["archived"] is False
 

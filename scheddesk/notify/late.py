@@ -1,7 +1,7 @@
 """Tasks that are not done within `due_within`. Each is told once: when the time that it had runs out."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -12,6 +12,7 @@ from checklist.actions.clock import CLOCK_TOLERANCE
 from checklist.actions.plan import plan
 from checklist.actions.writing import writing
 from checklist.models import Task, Window
+from checklist.reports.rows import due_at
 from checklist.states import State
 from checklist.times import moment, seconds
 from routines.models import Routine
@@ -85,7 +86,7 @@ def _news(since: datetime, until: datetime) -> Iterator[News]:
 def _late_tasks(since: datetime, until: datetime) -> Iterator[Any]:
     """Rows, or parts of spans, whose time ran out after `since` and by `until`. A moved task's runs from then."""
     bounds = {"since": seconds(since), "until": seconds(until)}
-    yield from Task.objects.raw(_MOVED, bounds)
+    yield from _moved_tasks(bounds)
     rows: list[Any] = [
         *Task.objects.raw(_SINGLE, bounds).prefetch_related("adhoc"),
         *Task.objects.raw(_SPANS, bounds),
@@ -101,6 +102,18 @@ def _late_tasks(since: datetime, until: datetime) -> Iterator[Any]:
         wanted = not row.completed_at or row.state == State.SUCCEEDED
         if wanted and not _was_moved(row) and start <= end and (part := row.within(start, end)):
             yield part
+
+
+def _moved_tasks(bounds: dict[str, int]) -> Iterable[Task]:
+    # Settling takes a task's AdHoc away. The expression keeps the database to the index of completion times.
+    succeeded = f"""SELECT t.*, v.due_within FROM checklist_task t CROSS JOIN routines_routineversion v
+        WHERE t.completed_at > %(since)s AND t.adhoc_record IS NOT NULL AND t.state || '' = '{State.SUCCEEDED}'
+          AND v.id = t.governed_by_id AND {_WATCHED} AND t.completed_at > {due_at()} + v.due_within
+          AND {due_at()} + v.due_within > %(since)s AND {due_at()} + v.due_within <= %(until)s"""
+    # Open ones first, and by id, so that one that succeeds between the two queries is found once.
+    found = {task.pk: task for task in Task.objects.raw(_MOVED, bounds)}
+    found |= {task.pk: task for task in Task.objects.raw(succeeded, bounds) if _was_moved(task)}
+    return found.values()
 
 
 def _was_moved(task: Task) -> bool:

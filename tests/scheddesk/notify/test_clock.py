@@ -2,6 +2,8 @@
 
 from datetime import time
 
+import pytest
+
 from checklist.actions.adhocs import reschedule
 from checklist.actions.close import close_tasks
 from checklist.actions.pause import pause
@@ -70,6 +72,31 @@ def test_a_moved_tasks_time_runs_from_its_new_start(office, smtp, tell):
     reschedule(office.one(routine, "03-01 06:00"), run_at=at("03-01 15:00"), by="otto")
     for moment, count in [("15:30", 0), ("16:00", 1), ("17:00", 1)]:
         office.outage_until(f"03-01 {moment}")
+        tell()
+        assert smtp.subjects == ["Load sales is late"] * count
+
+
+@pytest.mark.parametrize(
+    ("change", "finished", "count"),
+    [
+        ({"run_at": at("03-01 15:00")}, "15:59:59", 0),
+        ({"run_at": at("03-01 15:00")}, "16:00:01", 1),
+        ({"run_at": at("03-01 03:00")}, "05:00", 1),
+        ({"run_at": at("03-01 06:00")}, "08:00", 1),
+        ({"version": 1}, "08:00", 1),
+    ],
+)
+def test_a_changed_task_that_finishes_late_between_two_looks_is_late_once(
+    office, smtp, tell, change, finished, count
+):
+    routine = office.routine(**WITHIN_AN_HOUR)
+    reschedule(office.one(routine, "03-01 06:00"), by="otto", **change)
+    tell()
+    office.set_clock(f"03-01 {finished}")
+    [claim] = office.tick()
+    office.finish(claim)
+    for moment in ("17:00", "18:00"):
+        office.set_clock(f"03-01 {moment}")
         tell()
         assert smtp.subjects == ["Load sales is late"] * count
 

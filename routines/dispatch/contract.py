@@ -30,6 +30,10 @@ class Result:
     values: Mapping[str, str] = field(default_factory=dict)
 
 
+def _text(message: object) -> str:
+    return "" if message is None else str(message)
+
+
 class SetupError(Exception):
     """The run cannot work until a person mends something, so it is a permanent failure with this message."""
 
@@ -77,8 +81,11 @@ class Dispatch:
         """Add a line to the run's output."""
         self.context.log(text)
 
-    def progress(self, percent: float | None = None, message: str = "") -> None:
-        self.context.progress(percent, message)
+    def progress(self, percent: float | str | None = None, message: str = "") -> None:
+        """Show how far the run has come: a percentage, a message, or both."""
+        if isinstance(percent, str) and not message:
+            percent, message = None, percent
+        self.context.progress(None if percent is None else float(percent), _text(message))
 
     def attach(self, path: str | PathLike[str], content: bytes | str | None = None) -> None:
         """Keep a file with the run: a copy of `path`, or `content` under that name."""
@@ -115,7 +122,7 @@ class Completion:
         self._report(
             Result(
                 outcome=Outcome.SUCCEEDED,
-                message=str(message),
+                message=_text(message),
                 covers_until=covers_until,
                 values={str(name): str(value) for name, value in (values or {}).items()},
             )
@@ -126,7 +133,7 @@ class Completion:
         self._report(
             Result(
                 outcome=Outcome.FAILED,
-                message=str(message),
+                message=_text(message),
                 permanent=bool(permanent),
                 retry_after=None if retry_after is None else float(retry_after),
             )
@@ -134,7 +141,7 @@ class Completion:
 
     def unknown(self, message: str) -> None:
         """The work may have been done, so it is repeated only if the routine is safe to repeat."""
-        self._report(Result(outcome=Outcome.UNKNOWN, message=str(message)))
+        self._report(Result(outcome=Outcome.UNKNOWN, message=_text(message)))
 
 
 class DispatchModule:

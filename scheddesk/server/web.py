@@ -5,7 +5,9 @@ import io
 import logging
 import socket
 import ssl
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -20,6 +22,7 @@ log = logging.getLogger(__name__)
 
 THREADS = 20
 LARGEST_HEADERS = 2**16
+LONGEST_DRAIN = 5
 
 
 class LateHandshake(BuiltinSSLAdapter):
@@ -30,7 +33,32 @@ class LateHandshake(BuiltinSSLAdapter):
         return wrapped, {"wsgi.url_scheme": "https", "HTTPS": "on"}
 
 
+class Request(server.HTTPRequest):
+    def simple_response(self, status: str, msg: str = "") -> None:
+        super().simple_response(status, msg)
+        if status.startswith("413"):
+            drain(self.conn.socket)
+
+    def respond(self) -> None:
+        super().respond()
+        if self.status[:3] == b"413" or (self.close_connection and getattr(self.rfile, "remaining", 0)):
+            drain(self.conn.socket)
+
+
+def drain(sock: socket.socket) -> None:
+    """Closing on a client that is still sending resets the connection, and it never reads the answer."""
+    deadline = time.monotonic() + LONGEST_DRAIN
+    with suppress(OSError):
+        sock.shutdown(socket.SHUT_WR)
+        while (left := deadline - time.monotonic()) > 0:
+            sock.settimeout(left)
+            if not sock.recv(2**16):
+                return
+
+
 class Connection(server.HTTPConnection):
+    RequestHandlerClass = Request
+
     def communicate(self) -> bool:
         if isinstance(self.socket, ssl.SSLSocket) and self.socket.version() is None:
             try:

@@ -2,6 +2,8 @@ import re
 import signal
 import socket
 import ssl
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import pytest
 
@@ -114,6 +116,13 @@ def test_requests_up_to_the_limit_are_read_and_larger_ones_refused_unread(site):
         with socket.create_connection(("127.0.0.1", site.port), timeout=5) as raw:
             raw.sendall(b"POST /login/ HTTP/1.1\r\nHost: localhost\r\n" + framing)
             assert raw.recv(12) == b"HTTP/1.1 413"
+
+    # urllib, like nginx, reads no answer until it has sent everything.
+    for body, status in [(bytes(10**7), 401), (bytes(2 * 10**7), 413), (iter([bytes(10**6)] * 20), 413)]:
+        with pytest.raises(HTTPError) as refusal:
+            urlopen(f"http://127.0.0.1:{site.port}/api/v1/routines/", body, timeout=5)
+        with refusal.value as answer:
+            assert answer.code == status
 
 
 def test_https_directly(site):

@@ -16,8 +16,8 @@ _YES = (
     "true yes y 1 x on ✓ ✔ wahr ja vrai oui verdadero sí si sì vero verdadeiro sim waar sant sand sann tosi"
 )
 _NO = "false no n 0 off falsch nein faux non falso não onwaar nee nej falskt falsk usann epätosi fałsz nie"
-YES = {*_YES.split(), "prawda", "pravda", "tak", "истина"}
-NO = {*_NO.split(), "nepravda", "ложь"}
+YES = {*_YES.split(), "prawda", "pravda", "tak", "igaz", "doğru", "истина", "참"}
+NO = {*_NO.split(), "nepravda", "hamis", "yanliş", "ложь", "거짓"}
 SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 LENGTH = re.compile(r"([\d.,]+) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)", re.I)
 DEFAULTS = datetime.fromisoformat("2000-01-01 00:00"), datetime.fromisoformat("2004-03-02 01:00")
@@ -90,6 +90,8 @@ def as_seconds(cell: Any) -> int:
 
 def as_moment(cell: Any) -> date | datetime:
     text = as_text(cell)
+    if re.match(r"\d\d(-?)\d\d\1\d\d(?![\d-])", text):
+        raise ValueError(_("Its year can be first or last. Write a date such as 2027-03-01."))
     if numeric := NUMERIC_DATE.fullmatch(text):
         day, month, year = int(numeric[1]), int(numeric[3]), int(numeric[4])
         # Only a date with points is day first wherever it is written.
@@ -100,7 +102,9 @@ def as_moment(cell: Any) -> date | datetime:
                 message % {"one": f"{year}-{month:02}-{day:02}", "other": f"{year}-{day:02}-{month:02}"}
             )
         day, month = (month, day) if month > 12 else (day, month)
-        text = f"{year + 2000 * (year < 100)}-{month:02}-{day:02}{numeric[5]}"
+        # In Finland, half past six is 6.30.
+        clock = numeric[5] if ":" in numeric[5] else re.sub(r"(?<=\d)\.(?=\d\d)", ":", numeric[5])
+        text = f"{year + 2000 * (year < 100)}-{month:02}-{day:02}{clock}"
     # What the text leaves out shows as a difference between two defaults. A zone's name has no one meaning.
     try:
         if len(text) > 60 or re.search(r"\d\s*(?![AP]M|T\d|Z$|UTC$)[A-Z]{1,5}(\b[-+]\d+)?$", text):

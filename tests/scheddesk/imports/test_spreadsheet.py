@@ -145,7 +145,11 @@ def test_typed_cells(take):
         (cells.as_whole, "1,000,000", 1_000_000),
         (cells.as_seconds, "1,5 hours", 5400),
         (cells.as_seconds, "0:05", 300),
+        (cells.as_moment, "5.3.2027 18.30", datetime(2027, 3, 5, 18, 30)),
+        (cells.as_moment, "20270305", date(2027, 3, 5)),
         (cells.as_flag, "FALSCH", False),
+        (cells.as_flag, "YANLIŞ", False),
+        (cells.as_flag, "IGAZ", True),
         (cells.as_list, "Load, north; Close", ["Load, north", "Close"]),
     ],
 )
@@ -237,3 +241,9 @@ def with_part(name, content):
 def test_files_that_are_refused(take, make, reason):
     (error,) = take("list.xlsx", make()).errors
     assert reason in error.text
+
+
+@pytest.mark.parametrize("text", ["27-03-05", "27-03-25 06:30", "270305"])
+def test_a_short_year_that_may_be_first_is_refused(text):
+    with pytest.raises(ValueError, match="first or last"):
+        cells.as_moment(text)

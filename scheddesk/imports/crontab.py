@@ -43,6 +43,9 @@ ONLY_WHEN = re.compile(
     r"|daily)(?![a-z]))++\W*",
     re.I,
 )
+SHELL_WORDS = re.compile(r"^([\s({]|(then|else|do)\s)+")
+# A condition, or the end of a block.
+NOT_THE_WORK = re.compile(r"\W*$|(\[\[?|test|if|elif|for|while|fi|done|exit|true)(?![\w./-])")
 CRONS_OWN = ("RANDOM_DELAY", "MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING", "START_HOURS_RANGE")
 LONGEST_LINE = 20_000
 LARGEST_ENVIRONMENT = 32_000  # characters, which every later job's command holds
@@ -193,12 +196,18 @@ def _command_as_name(script: str) -> str:
     """The line's last program and its plain words: "cd /srv && bin/load sales >log" gives "load sales"."""
     bare = re.sub(r"\{\{[^{}]*\}\}|\$\([^()]*\)|`[^`]*`", "$", script[:1000])
     bare = re.sub(r"\s#.*|\d?&?>>?\s*&?\S+", " ", bare)
-    last = [part for part in re.split(r"&&|;", bare.partition("|")[0]) if re.search(r"\w", part)][-1:]
+    alternatives = (_programs(each.partition("|")[0]) for each in bare.split("||"))
+    last = next(filter(None, alternatives), [])[-1:]
     # An option may be followed by a password, and a URL may hold one.
     words = re.sub(r"(?<!\S)--?\w\S*(\s+[^\s/-]+(?!\S))?|\S*://\S*|\S*=\S*", " ", "".join(last)).split()
     named = [word.strip("\"'(){}").rstrip("/").rpartition("/")[2] for word in words]
     plain = [word for word in named if re.search(r"\w", word) and not word.startswith("$") and word != "env"]
     return Truncator(" ".join(plain[:5]) or script.split()[0]).chars(NAME_LENGTH)
+
+
+def _programs(commands: str) -> list[str]:
+    parts = (SHELL_WORDS.sub("", part) for part in re.split(r"&&|;", commands))
+    return [part for part in parts if not NOT_THE_WORK.match(part)]
 
 
 def _told_apart(entries: list[Entry]) -> list[Entry]:

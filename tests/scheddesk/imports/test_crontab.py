@@ -100,6 +100,16 @@ def test_names(take):
     assert Command.objects.count() == 5
 
 
+def test_a_name_passes_over_conditions(take):
+    text = (
+        "@daily if [ -x /bin/a ]; then /bin/audit all; fi\n"
+        "@daily test -e /run/x || { cd / && bin/tidy old; }\n"
+        "@daily for f in a b; do test-feed $f; done\n"
+        "@daily load || echo failed\n"
+    )
+    assert [item.name for item in take("tab", text).items] == ["audit all", "tidy old", "test-feed", "load"]
+
+
 def test_a_password_becomes_a_secret(take):
     for _again in range(2):
         take("tab", "PGPASSWORD=hunter2\n@daily dump\n@weekly vacuum\n")

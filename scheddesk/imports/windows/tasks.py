@@ -1,5 +1,6 @@
 """A scheduled task of Windows as a routine."""
 
+import re
 import sys
 from collections import defaultdict
 from dataclasses import replace
@@ -20,6 +21,8 @@ from scheddesk.web.words import duration
 USUAL_TIME_LIMIT = 72 * 3600
 MOST_TRIGGERS, MOST_ACTIONS = 48, 32  # Windows' own limits
 IN_PARALLEL = 10
+# PowerShell keeps people's own jobs among them.
+MICROSOFTS_OWN = re.compile(r"\\Microsoft\\(?!Windows\\PowerShell\\ScheduledJobs\\)", re.I)
 CONDITIONS = (
     *("RunOnlyIfIdle", "RunOnlyIfNetworkAvailable", "WakeToRun"),
     *("DisallowStartIfOnBatteries", "StopIfGoingOnBatteries"),
@@ -32,7 +35,11 @@ class _NothingToScheduleError(UnreadableError):
 
 def read_windows(text: str, name: str, *, timezone: str, now: datetime) -> Reading:
     """`name` is for a task that does not hold its own."""
-    reading, tasks = Reading(), list(parse(text).outermost("Task"))
+    reading, root = Reading(), parse(text)
+    tasks = list(root.outermost("Task"))
+    # Its names, and whether a task is to be made or deleted, are outside the tasks.
+    if any(item.find("Properties") for item in root["ScheduledTasks"].children):
+        raise UnreadableError(_("This is Group Policy’s file. Export the tasks on a machine that has them."))
     if not tasks:
         raise UnreadableError(
             _("This XML holds no Task of Windows Task Scheduler. JobScheduler’s files go in the hot folder.")
@@ -44,6 +51,9 @@ def read_windows(text: str, name: str, *, timezone: str, now: datetime) -> Readi
         own = (own or (name if len(tasks) == 1 else f"{name} {number}"))[:LONGEST_NAME]
         notes: list[Remark] = []
         try:
+            if len(tasks) > 1 and MICROSOFTS_OWN.match(path):
+                text = _("It is in Microsoft’s own folder. To import it, export it by itself.")
+                raise _NothingToScheduleError(text, task.line)
             reading.entries.extend(_routines(task, own, folder.replace("\\", "/"), timezone, now, notes))
         except UnreadableError as error:
             level = Level.LEFT_OUT if isinstance(error, _NothingToScheduleError) else Level.ERROR

@@ -213,3 +213,16 @@ def test_refusals(take, text, reason, line):
     (error,) = take("Load.xml", text).errors
     assert reason in error.text
     assert error.line == line
+
+
+def test_a_dump_leaves_out_the_tasks_of_windows_itself(take):
+    own, job = r"\Microsoft\Windows\Defrag\Defrag", r"\Microsoft\Windows\PowerShell\ScheduledJobs\Load"
+    outcome = take("all.xml", f"<Tasks>{task(uri=own)}{task(uri=job)}</Tasks>")
+    assert [item.name for item in outcome.items] == ["Load"]
+    assert (outcome.remarks[0].level, outcome.remarks[0].name) == ("left_out", "Defrag")
+    assert [item.name for item in take("one.xml", task(uri=own)).items] == ["Defrag"]
+
+
+def test_a_group_policy_file_is_refused(take):
+    text = f'<ScheduledTasks><TaskV2><Properties action="D">{task()}</Properties></TaskV2></ScheduledTasks>'
+    assert "Group Policy" in take("ScheduledTasks.xml", text).errors[0].text

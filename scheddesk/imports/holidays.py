@@ -27,6 +27,9 @@ MOST_HOLIDAYS = 5000
 LONGEST = 366  # days
 EVENT = re.compile(r"^BEGIN:VEVENT[ \t]*$", re.MULTILINE | re.IGNORECASE)
 EVENT_END = re.compile(r"^END:VEVENT", re.MULTILINE | re.IGNORECASE)
+SINGLE = ("DTSTART", "DTEND", "DURATION", "SEQUENCE")
+# Lines are folded by bytes, and so sometimes in the middle of a letter.
+FOLD_IN_LETTER = re.compile(rb"(?<=[\x80-\xff])(\r?\n[ \t])([\x80-\xbf]{1,3})")
 # Only these are parsed, so that a feed's faults elsewhere, and its empty RRULE lines, do no harm.
 NEEDED = re.compile(
     r"(DTSTART|DTEND|DURATION|SUMMARY|UID|STATUS|SEQUENCE|RRULE|RDATE|EXDATE|RECURRENCE-ID)(;[^:]*)?:.*\S",
@@ -52,7 +55,7 @@ def days_between(first: date, last: date) -> list[date]:
 
 def read_holidays(name: str, file: IO[bytes], today: date) -> tuple[list[Holiday], list[Remark]]:
     """Every single event, and the repeats of the others from this year to ten years ahead."""
-    text, notes = text_of(content_of(file))
+    text, notes = text_of(FOLD_IN_LETTER.sub(rb"\2\1", content_of(file)))
     if not text.lstrip().upper().startswith("BEGIN:VCALENDAR"):
         raise UnreadableError(_("This is not an iCalendar file: it does not start with BEGIN:VCALENDAR."))
     zone, holidays, remarks = _zone_of(text), set[Holiday](), list[Remark]()
@@ -117,9 +120,21 @@ def _series(text: str, remarks: list[Remark]) -> list[tuple[int, list[Event]]]:
         line += block.count("\n")
     series = [
         (line, [event, *(change for _at, change in changes.pop(event.get("UID"), []))])
-        for line, event in events
+        for line, event in _latest(events)
     ]
     return series + [(line, [change]) for strays in changes.values() for line, change in strays]
+
+
+def _latest(events: list[tuple[int, Event]]) -> list[tuple[int, Event]]:
+    """An export can hold earlier versions of an event. A UID alone does not tell: some feeds have only one."""
+    versions = defaultdict(list)
+    for line, event in events:
+        versions[str(event.get("UID", line)), event["DTSTART"].dt].append((line, event))
+    latest = []
+    for some in versions.values():
+        highest = max(event.get("SEQUENCE", 0) for _line, event in some)
+        latest += [(line, event) for line, event in some if event.get("SEQUENCE", 0) == highest]
+    return latest
 
 
 def _event(block: str) -> Event:
@@ -129,9 +144,13 @@ def _event(block: str) -> Event:
         raise ValueError(_("the file is cut off."))
     own = re.sub(r"(?ims)^BEGIN:VALARM.*?(^END:VALARM|\Z)", "", block[: end.start()])
     lines = [line.rstrip() for line in re.sub(r"\n+[ \t]", "", own).split("\n") if NEEDED.match(line)]
+    # Exchange puts spaces in a rule's lists.
+    lines = [line.replace(" ", "") if line.upper().startswith("RRULE") else line for line in lines]
     event = icalendar.Event.from_ical("\r\n".join(["BEGIN:VEVENT", *lines, "END:VEVENT"]))
     if "DTSTART" not in event or event.errors:
         raise ValueError("; ".join(f"{name}: {why}" for name, why in event.errors) or _("it has no DTSTART."))
+    if twice := [name for name in SINGLE if isinstance(event.get(name), list)]:
+        raise ValueError(_("it has more than one %s.") % twice[0])
     return event
 
 
@@ -143,8 +162,9 @@ def _occurrences(events: list[Event], today: date) -> Iterator[Event]:
     if "RRULE" not in event and "RDATE" not in event:
         yield events[-1]
         return
-    if "RRULE" in event:
-        _check_rule(event)
+    rules = event.get("RRULE", [])
+    for rule in rules if isinstance(rules, list) else [rules]:
+        _check_rule(rule, event["DTSTART"].dt)
     calendar = icalendar.Calendar()
     for each in events:
         calendar.add_component(each)
@@ -153,18 +173,17 @@ def _occurrences(events: list[Event], today: date) -> Iterator[Event]:
     yield from recurring_ical_events.of(calendar).between(start, date(today.year + YEARS_AHEAD + 1, 1, 1))
 
 
-def _check_rule(event: Event) -> None:
+def _check_rule(given: Any, first: date) -> None:
     """dateutil would search for minutes on a rule that never matches, or that has millions of repeats."""
-    rule = {name: values for name, values in event["RRULE"].items() if name not in ("UNTIL", "COUNT")}
+    rule = {name: values for name, values in given.items() if name not in ("UNTIL", "COUNT")}
     frequency, clock = (
         str(rule["FREQ"][0]),
         [rule.get(f"BY{unit}", []) for unit in ("HOUR", "MINUTE", "SECOND")],
     )
     if frequency not in ("YEARLY", "MONTHLY", "WEEKLY", "DAILY") or max(map(len, clock)) > 1:
         raise ValueError(_("it repeats more than once a day."))
-    first = event["DTSTART"].dt
     anchor = int(datetime(first.year, first.month, first.day, tzinfo=ZoneInfo("UTC")).timestamp())
-    Schedule(type(event["RRULE"])(rule).to_ical().decode(), zone=ZoneInfo("UTC"), anchor=anchor)
+    Schedule(type(given)(rule).to_ical().decode(), zone=ZoneInfo("UTC"), anchor=anchor)
 
 
 def _holiday(event: Event, zone: ZoneInfo) -> Holiday:

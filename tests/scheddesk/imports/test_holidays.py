@@ -41,8 +41,13 @@ def days(*events, **options):
         ),
         ("DTSTART:20270501\nRRULE:FREQ=YEARLY;COUNT=3\nEXDATE;VALUE=DATE:20280501", "2027-05-01 2029-05-01"),
         ("DTSTART:20270326\nRDATE;VALUE=DATE:20280414", "2027-03-26 2028-04-14"),
+        ("DTSTART:20270301\nRRULE:FREQ=WEEKLY;COUNT=2;BYDAY=MO, TU", "2027-03-01 2027-03-02"),
+        (
+            "DTSTART:20270501\nRRULE:FREQ=YEARLY;COUNT=2\nRRULE:FREQ=DAILY;COUNT=2",
+            "2027-05-01 2027-05-02 2028-05-01",
+        ),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_days(event, wanted):
     assert days(event, head="X-WR-TIMEZONE:Europe/Paris") == wanted
@@ -57,6 +62,21 @@ def test_a_moved_repeat_a_cancelled_event_and_a_uid_used_twice():
     )
 
 
+def test_only_the_latest_version_of_an_event_counts():
+    yearly = "DTSTART:20270501\nRRULE:FREQ=YEARLY;COUNT=2"
+    assert days(f"{yearly}\nEXDATE:20280501\nSEQUENCE:2", f"{yearly}\nSEQUENCE:1") == "2027-05-01"
+    assert (
+        days("DTSTART:20270601", "DTSTART:20270601\nSEQUENCE:1\nSTATUS:CANCELLED", "DTSTART:20270701")
+        == "2027-07-01"
+    )
+
+
+def test_a_line_folded_in_the_middle_of_a_letter():
+    data = "BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART:20270101\nSUMMARY:元日\nEND:VEVENT\n".encode()
+    folded = io.BytesIO(data.replace(b"\xe6", b"\xe6\r\n "))
+    assert read_holidays("feed.ics", folded, date(2027, 3, 1))[0][0].name == "元日"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_names_in_any_encoding(encoding):
     assert read("DTSTART:20270701", encoding=encoding)[0][0].name == "Fête"
@@ -67,6 +87,8 @@ def test_names_in_any_encoding(encoding):
     [
         "DTSTART:soon",
         "DTEND:20270101",
+        "DTSTART:20270701\nSEQUENCE:first",
+        "DTSTART:20270101\nDTSTART:20270102",
         "DTSTART:20270101\nDTEND:20260101",
         "DTSTART:20270101\nRRULE:FREQ=SECONDLY",
         "DTSTART:20270101\nRRULE:FREQ=DAILY;INTERVAL=0",

@@ -97,8 +97,15 @@ def read_run_time(element: Element) -> RunTime:
         period = Period(begin=second, single=True, when_holiday=own.when_holiday)
         rules.append(Rule(period=period, on=moment.date(), place=at.place))
     for child in element.children("date"):
-        day = child.day("date")
+        day = _date(child)
         rules += [Rule(period=one, on=day, place=child.place) for one in _periods(child, own) or default]
+
+    for calendars in element.children("calendars"):
+        calendars.parts = []
+        calendars.note(
+            "The rules in <calendars> are not carried over. Only the dates and holidays that this file lists "
+            "count, and nothing adds later ones."
+        )
 
     months_left = ALL_MONTHS
     for child in element.children("month"):
@@ -113,6 +120,11 @@ def read_run_time(element: Element) -> RunTime:
     if not element.children("at", "date", "month", "weekdays", "monthdays", "ultimos"):
         rules = _daily(element, default)
     return RunTime(rules=tuple(rules), holidays=_holidays(element), time_zone=time_zone, once=once)
+
+
+def _date(element: Element) -> date:
+    element.text("calendar")  # the one in JOC Cockpit that it was worked out from
+    return element.day("date")
 
 
 def _has_periods(part: str | Element) -> bool:
@@ -209,5 +221,5 @@ def _holidays(run_time: Element) -> Holidays:
     weekdays = frozenset(number for day in days for number in _weekdays(day))
     if len(weekdays) == 7:
         days[-1].refuse("Every weekday is a holiday. Leave at least one.")
-    dates = [holiday.day("date") for each in [run_time, *lists] for holiday in each.children("holiday")]
+    dates = [_date(holiday) for each in [run_time, *lists] for holiday in each.children("holiday")]
     return Holidays(dates=frozenset(dates), weekdays=weekdays)

@@ -147,3 +147,17 @@ def test_an_assumed_code_page_is_noted():
     assert "Western European, which gives “Pøehled”" in read("a.routine.toml", toml).notes[0]
     including = '<job><script><include live_file="a.sh"/></script></job>'
     assert "“Pøehled”" in read(JOB, including, {"sub/a.sh": "echo Přehled".encode("cp1250")}).notes[0]
+
+
+def test_the_dates_that_joc_cockpit_writes_from_its_calendars():
+    reading = read(
+        JOB,
+        run_time(
+            '<date calendar="/work" date="2027-03-04"><period single_start="8:00"/></date>'
+            '<holidays><holiday calendar="/off" date="2027-03-05"/></holidays>'
+            '<calendars><![CDATA[{"calendars": []}]]></calendars>'
+        ),
+    )
+    found = reading.definition.run_time
+    assert (str(found.rules[0].on), *map(str, found.holidays.dates)) == ("2027-03-04", "2027-03-05")
+    assert "nothing adds later ones" in reading.notes[0]

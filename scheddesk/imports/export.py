@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import tomli_w
@@ -16,6 +17,7 @@ from scheddesk.imports.entries import ROUTINES
 from scheddesk.imports.portable import ADMINS_ONLY, MODELS, credentials_of, portable, used_by
 from scheddesk.imports.toml import NONE
 
+EMPTY: tuple[Any, ...] = (None, "", [], {})
 MEDIA_TYPE = "application/toml; charset=utf-8"
 HEADING = (
     "# Routines from SchedDesk, for `scheddesk importroutines` or the Import page. Secrets are left out.\n"
@@ -31,14 +33,19 @@ def export_routines(now: datetime, *, is_admin: bool) -> str:
         for routine in unarchived
         if routine.version.manual or routine.problem or timelines[routine.pk].after(seconds(now))
     ]
-    ids, writer = {routine.pk for routine in routines}, RoutineFields()
+    ids = {routine.pk for routine in routines}
+    writers = {name: field for name, field in RoutineFields().fields.items() if not field.write_only}
     tables = []
     for routine in routines:
+        version = routine.version
         # A routine that has ended holds up nothing.
-        routine.version.after = [pk for pk in routine.version.after if pk in ids]
-        tables.append(
-            writer.to_representation(routine.version) | _history(routine, timelines[routine.pk], now)
-        )
+        version.after = [pk for pk in version.after if pk in ids]
+        # The serializer's own loop over its fields takes longer than they do.
+        fields = {
+            name: None if (value := getattr(version, name)) is None else field.to_representation(value)
+            for name, field in writers.items()
+        }
+        tables.append(fields | _history(routine, timelines[routine.pk], now))
     lists = {**_definitions(tables, is_admin), ROUTINES: tables}
     # tomli_w would put short tables inline, where an error could not name their line.
     return HEADING + "".join(_table(kind, table) for kind, some in lists.items() for table in some)
@@ -79,19 +86,26 @@ def _definitions(routines: Iterable[dict[str, Any]], is_admin: bool) -> dict[str
 
 def _table(kind: str, fields: dict[str, Any]) -> str:
     """What is empty by default is left out when it is empty."""
-    kept = {
-        name: NONE
-        if value is None
-        else json.dumps(value, ensure_ascii=False)
-        if _holds_null(value)
-        else value
-        for name, value in fields.items()
-        if value not in (None, "", [], {})
-        or (name, kind) in (("timeout", ROUTINES), ("weekend", "calendars"))
-    }
+    lines, tables = [f"\n[[{kind}]]\n"], {}
+    for name, value in fields.items():
+        if value in EMPTY and (name, kind) not in (("timeout", ROUTINES), ("weekend", "calendars")):
+            continue
+        if value is None or isinstance(value, str | int):
+            lines.append(_line(name, NONE if value is None else value))
+        else:
+            tables[name] = json.dumps(value, ensure_ascii=False) if _holds_null(value) else value
+    return "".join(lines) + (_toml({kind: tables}).removeprefix(f"[{kind}]\n") if tables else "")
+
+
+@lru_cache(maxsize=256, typed=True)
+def _line(name: str, value: str | int) -> str:
+    """Most routines have most of their lines in common."""
+    return _toml({name: value})
+
+
+def _toml(document: dict[str, Any]) -> str:
     # Strings on several lines read better, but would lose a carriage return.
-    text = tomli_w.dumps({kind: kept}, multiline_strings="\\r" not in json.dumps(kept, default=str))
-    return f"\n[[{kind}]]\n" + text.removeprefix(f"[{kind}]\n")
+    return tomli_w.dumps(document, multiline_strings="\\r" not in repr(document))
 
 
 def _holds_null(value: Any) -> bool:

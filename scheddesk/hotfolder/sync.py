@@ -1,36 +1,20 @@
 """Brings the objects in line with the folder, in transactions short enough to keep no task waiting."""
 
-import logging
 import time
 from collections.abc import Callable, Iterable
-from copy import copy
 from datetime import datetime
 from pathlib import Path
 
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.db import InterfaceError, OperationalError, transaction
-from django.forms import Form
-
-from checklist import sql
-from checklist.actions.writing import log, storable, writing
-from checklist.errors import WrongStateError
-from checklist.models import EventKind
+from checklist.actions.writing import writing
 from routines.models import Routine
-from scheddesk.hotfolder import removal
-from scheddesk.hotfolder.building import Builder, NotYetError
-from scheddesk.hotfolder.catalogue import Catalogue
-from scheddesk.hotfolder.formats.reading import Reading, read_again
-from scheddesk.hotfolder.formats.source import FileError
+from scheddesk.hotfolder.doubts import Doubts
 from scheddesk.hotfolder.kinds import Kind, kind_of
+from scheddesk.hotfolder.loading import Loader
 from scheddesk.hotfolder.models import FileState, LiveFile
 from scheddesk.hotfolder.mounts import hide_unmounted
 from scheddesk.hotfolder.showing import Showing
-from scheddesk.hotfolder.tree import Scan, Tree
+from scheddesk.hotfolder.tree import Tree
 
-logger = logging.getLogger(__name__)
-
-# A file that is gone or broken for less than this is being saved.
-GRACE_SECONDS = 0.4
 TRANSACTION_SECONDS = 0.06
 BREATHER_SECONDS = 0.003
 _ORDER = {kind: number for number, kind in enumerate(Kind)}
@@ -41,79 +25,44 @@ class Sync:
 
     def __init__(self, root: Path, stopped: Callable[[], bool] = lambda: False) -> None:
         self.tree = Tree(root)
-        self.catalogue = Catalogue()
         self.stopped = stopped
-        self.rows: dict[str, LiveFile] = {}
-        # When each file was first seen gone or broken, while that is recent.
-        self.doubts: dict[str, float] = {}
-        # Files that are replaced or removed once their work has ended.
-        self.draining: dict[str, FileState] = {}
-        self._troubles: dict[str, tuple[str, float]] = {}
-        self._errors: dict[str, str] = {}
-        self._forms: dict[tuple[str, str], type[Form]] = {}
+        self.loader = Loader()
+        self.doubts = Doubts()
 
     def is_due(self) -> bool:
         """Whether a pass has something to do although the folder has not changed."""
-        return any(time.monotonic() - since >= GRACE_SECONDS for since in self.doubts.values()) or any(
-            not self._is_needed(path) and not removal.is_at_work(self.rows[path]) for path in self.draining
-        )
+        return self.doubts.any_is_over() or self.loader.has_drained()
 
     def run(self) -> None:
-        scan = self.tree.scan()
-        self.rows = {row.path: row for row in LiveFile.objects.defer("sources")}
-        hide_unmounted(scan, [path for path, row in self.rows.items() if row.digest])
-        self._recall(scan)
+        scan, loader = self.tree.scan(), self.loader
+        rows = loader.rows = {row.path: row for row in LiveFile.objects.defer("sources")}
+        hide_unmounted(scan, [path for path, row in rows.items() if row.digest])
+        loader.recall(scan)
         gone = []
-        for path, row in self.rows.items():
+        for path, row in rows.items():
             if path not in scan.files and row.kind != Kind.FOLDER and row.state != FileState.REMOVED:
                 if scan.hides(path) and row.state != FileState.REMOVING:
                     scan.files[path] = row.error  # it stays as it was last seen
                 else:
                     gone.append(path)
         broken = {path: found for path, found in scan.files.items() if found and isinstance(found, str)}
-        self._doubt(dict.fromkeys(gone, "") | broken)
-        gone = sorted((path for path in gone if path not in self.doubts), key=_in_order, reverse=True)
-        present = sorted((path for path in scan.files if path not in self.doubts), key=_in_order)
-        self.draining = {}
+        self.doubts.update(dict.fromkeys(gone, "") | broken, rows)
+        in_doubt = self.doubts.recent
+        gone = sorted((path for path in gone if path not in in_doubt), key=_in_order, reverse=True)
+        present = sorted((path for path in scan.files if path not in in_doubt), key=_in_order)
+        loader.draining = {}
         # One file may be what another was waiting for.
         while not self.stopped():
-            self._errors = {path: error for path, error in broken.items() if path not in self.doubts}
+            loader.errors = {path: error for path, error in broken.items() if path not in in_doubt}
             removed = self._each(
-                [path for path in gone if self.rows[path].state != FileState.REMOVED], self._remove
+                [path for path in gone if rows[path].state != FileState.REMOVED], loader.remove
             )
-            stale = (path for path in present if self._is_stale(path, scan.files[path]))
-            if (
-                not self._each(stale, lambda path, now: self._load(path, scan.files[path], now))
-                and not removed
-            ):
-                showing = Showing(self.catalogue, self.draining, self._errors | scan.unreadable, self.rows)
+            stale = (path for path in present if loader.is_stale(path, scan.files[path]))
+            loaded = self._each(stale, lambda path, now: loader.load(path, scan.files[path], now))
+            if not (removed or loaded):
+                showing = Showing(loader.catalogue, loader.draining, loader.errors | scan.unreadable, rows)
                 self._each(showing.changes(scan, present, gone), showing.show)
                 return
-
-    def _recall(self, scan: Scan) -> None:
-        """After a start, what is in force is known only to the database."""
-        for path, row in self.rows.items():
-            if row.digest and path not in self.catalogue.readings:
-                found = scan.files.get(path)
-                try:
-                    same = isinstance(found, Reading) and found.digest == row.digest
-                    self.catalogue.put(path, found if same else read_again(path, row.sources))  # type: ignore[arg-type]
-                except FileError as error:
-                    logger.warning("The last good state of %s can no longer be read. %s", path, error)
-
-    def _doubt(self, troubles: dict[str, str]) -> None:
-        now, before = time.monotonic(), self._troubles
-        self._troubles = {}
-        for path, error in troubles.items():
-            row = self.rows.get(path)
-            shown = row and (row.error == error if error else row.state == FileState.REMOVING)
-            same = path in before and before[path][0] == error
-            self._troubles[path] = (
-                before[path] if same else (error, now - GRACE_SECONDS * 2 if shown else now)
-            )
-        self.doubts = {
-            path: since for path, (_, since) in self._troubles.items() if now - since < GRACE_SECONDS
-        }
 
     def _each(self, paths: Iterable[str], act: Callable[[str, datetime], bool]) -> bool:
         """Gives whether `act` changed any object."""
@@ -121,7 +70,7 @@ class Sync:
         path = next(coming, None)
         while path is not None and not self.stopped():
             with writing() as now:
-                self._forms = {}
+                self.loader.forms = {}
                 until, freed = time.monotonic() + TRANSACTION_SECONDS, False
                 while True:
                     freed |= act(path, now)
@@ -132,123 +81,6 @@ class Sync:
             changed |= freed
             time.sleep(BREATHER_SECONDS)
         return changed
-
-    def _is_stale(self, path: str, found: Reading | str) -> bool:
-        reading = found if isinstance(found, Reading) else self.catalogue.readings.get(path)
-        row = self.rows.get(path)
-        return reading is not None and (
-            row is None or row.fingerprint != self.catalogue.fingerprint(path, reading)
-        )
-
-    def _load(self, path: str, found: Reading | str, now: datetime) -> bool:
-        """Put the file in force or, failing that, keep its last good state up to date."""
-        self.draining.pop(path, None)
-        if isinstance(found, Reading):
-            try:
-                return self._build(path, found, now)
-            except NotYetError:
-                return False
-            except FileError as error:
-                self._errors[path] = storable(str(error))
-        if not self._is_stale(path, ""):
-            return False
-        try:
-            return self._build(path, self.catalogue.readings[path], now)
-        except (NotYetError, FileError) as error:
-            self._errors.setdefault(path, storable(str(error)))
-            return False
-
-    def _build(self, path: str, reading: Reading, now: datetime) -> bool:
-        old_row = self.rows.get(path) or LiveFile(path=path, kind=kind_of(path) or "", state=FileState.ACTIVE)
-        row, before = copy(old_row), self.catalogue.readings.get(path)
-        loading = reading.digest != row.digest or row.state == FileState.REMOVING
-        must_wait = (
-            row.kind == Kind.JOB and row.digest not in ("", reading.digest) and removal.is_at_work(row)
-        )
-        self.catalogue.put(path, reading)
-        try:
-            with transaction.atomic():
-                self._build_objects(row, reading, loading, now)
-                # Built all the same, so that a bad edit is shown at once and holds nothing up.
-                transaction.set_rollback(must_wait)
-        except BaseException:
-            self.catalogue.put(path, before)
-            raise
-        if must_wait:
-            self.catalogue.put(path, before)
-            self._drain(old_row, FileState.REPLACING)
-            return False
-        self.rows[path] = row
-        # In this transaction, or a step could run the new script under the old locks.
-        for chain in self.catalogue.users(path, Kind.JOB_CHAIN) if row.kind == Kind.JOB else ():
-            self._load(chain, "", now)
-            if self.rows[chain].state == FileState.REMOVING:
-                self._drain(self.rows[chain], FileState.REMOVING)
-        return True
-
-    def _build_objects(self, row: LiveFile, reading: Reading, loading: bool, now: datetime) -> None:
-        builder = Builder(
-            row=row, catalogue=self.catalogue, now=now, loading=loading, known_forms=self._forms
-        )
-        try:
-            self.catalogue.check(row.path)
-            builder.build(reading.definition)
-        except ValidationError as error:
-            problems = error.update_error_dict({}).items()
-            raise FileError(
-                " ".join(
-                    message if name == NON_FIELD_ERRORS else f"{name}: {message}"
-                    for name, errors in problems
-                    for message in ValidationError(errors).messages
-                )
-            ) from None
-        except WrongStateError as error:
-            raise FileError(str(error)) from None
-        except (FileError, NotYetError, OperationalError, InterfaceError):
-            raise
-        except Exception as error:  # one bad file stops only itself
-            logger.exception("Loading %s failed.", row.path)
-            raise FileError(f"It could not be loaded. {type(error).__name__}: {error}") from None
-        if reading.digest != row.digest and not row.routine_id:  # a routine logs its own versions
-            verb = "Changed" if row.digest else "Loaded"
-            log(EventKind.SETTINGS_CHANGED, f"{verb} {row.path}.", now=now, by=removal.BY)
-        row.sources, row.digest = dict(reading.sources), reading.digest
-        row.fingerprint = self.catalogue.fingerprint(row.path, reading)
-        row.notes = [storable(note) for note in (*reading.notes, *builder.notes)]
-        if row.pk:
-            row.save()
-        else:
-            sql.add(row)
-
-    def _drain(self, row: LiveFile, state: FileState) -> None:
-        self.draining[row.path] = state
-        removal.shut(row)
-        row.fingerprint = ""
-        row.save(update_fields=["fingerprint"])
-
-    def _is_needed(self, path: str) -> bool:
-        """An inner chain stays, for the orders under way, as long as an outer one has it."""
-        return self.rows[path].kind == Kind.JOB_CHAIN and bool(self.catalogue.users(path, Kind.JOB_CHAIN))
-
-    def _remove(self, path: str, now: datetime) -> bool:
-        row = self.rows[path]
-        if row.digest:
-            removal.retire_routine(row, now)
-            if self._is_needed(path) or removal.is_at_work(row):
-                row.save(update_fields=["was_paused"])
-                self._drain(row, FileState.REMOVING)
-                return False
-            removal.delete_objects(row)
-            log(EventKind.SETTINGS_CHANGED, f"Removed {path}.", now=now, by=removal.BY)
-        self.draining.pop(path, None)
-        self.catalogue.put(path, None)
-        row.state, row.sources, row.notes, row.waits_for = FileState.REMOVED, {}, [], []
-        row.digest = row.fingerprint = row.error = ""
-        if row.routine_id:
-            row.save()
-        else:
-            row.delete()
-        return True
 
 
 def _in_order(path: str) -> tuple[int, str]:

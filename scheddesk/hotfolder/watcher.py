@@ -81,7 +81,7 @@ class Watcher:
 
         sync = Sync(self.root, self._stop.is_set)
         sync.run()
-        while sync.doubts and not self._stop.wait(LOOK_SECONDS):
+        while sync.doubts.recent and not self._stop.wait(LOOK_SECONDS):
             sync.run()
         read.set()
         rescan_at = time.monotonic() + RESCAN_SECONDS

@@ -96,10 +96,16 @@ def _calendar_line(
 ) -> str:
     cycle = node["ScheduleByDay"]["DaysInterval"].number(365, 1)
     weeks = node["ScheduleByWeek"]["WeeksInterval"].number(52, 1)
-    bounds = _bounds(start, end, timedelta(days=cycle * weeks * 7))
+    rhythm = timedelta(days=cycle * weeks * 7)
+    bounds = _bounds(start, end, rhythm)
+    starts = f"{days} at {_clock(start)} {bounds}"
     if not step:
-        return f"{days} at {_clock(start)} {bounds}"
+        return starts
     every = f"every {time_length(step)} from {_clock(start)}"
+    # From its first real start, or the repeats of a day before StartBoundary would reach past it.
+    if not 0 < length < DAY and (first := Schedule(starts, zone=zone, anchor=0).after(0)):
+        start = datetime.combine(datetime.fromtimestamp(first, zone).date(), start.time())
+        bounds = _bounds(start, end, rhythm)
     if 0 < length <= LONGEST_RANGE:
         return f"{every} for {time_length(length)} {days} {bounds}"
     # With no end in sight, a repetition runs on until the trigger next starts it afresh.
@@ -108,8 +114,6 @@ def _calendar_line(
     if DAY % step or 0 < length < 366 * DAY:
         message = _("A repetition that lasts over 31 days and leaves gaps or drifts cannot be carried over.")
         raise UnreadableError(message, node["Repetition"].line)
-    first = Schedule(f"{days} at {_clock(start)} {bounds}", zone=zone, anchor=0).after(0) or 0
-    start = datetime.fromtimestamp(first, zone).replace(tzinfo=None)
     return f"{every} for 24 hours every day {_bounds(start, end, timedelta(days=1))}"
 
 

@@ -108,8 +108,12 @@ ENDS = "<EndBoundary>2027-03-02T09:00:00</EndBoundary>"
             + trigger("2020-01-01T10:00:00", "<Enabled>false</Enabled>", DAILY),
             "03-01 09:00, 03-02 09:00, 03-09 09:00",
         ),
+        (
+            trigger("2027-03-06T09:00:00", repeat("PT12H", "P1D"), weekly("Friday")),
+            "03-12 09:00, 03-12 21:00, 03-13 09:00, 03-19 09:00",
+        ),
     ],
-    ids=range(18),
+    ids=range(19),
 )
 def test_times_in_utc_for_a_machine_in_london(take, office, triggers, times):
     assert take("Load.xml", task(triggers), timezone="Europe/London").errors == []

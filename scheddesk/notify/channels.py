@@ -53,9 +53,10 @@ def service_for(url: str) -> Any:
 
 def _as_json_webhook(scheme: str, rest: str) -> str:
     """Apprise keeps a query for its own options, and passes on only the names that start with a dash."""
-    place, _mark, query = rest.partition("?")
+    place, _mark, query = rest.partition("#")[0].partition("?")
+    place = place.replace(";", "%3B")  # or Apprise drops the rest of the path
     passed_on = urlencode([(f"-{name}", value) for name, value in parse_qsl(query, True)], quote_via=quote)
-    return f"{scheme.replace('http', 'json')}://{place}?{passed_on}"
+    return f"{scheme.replace('http', 'json')}://{place}?{passed_on}".removesuffix("?")
 
 
 def post(message: Message) -> None:

@@ -146,6 +146,18 @@ def test_a_webhook_is_tried_again_and_gets_the_files(office, tell, channel, webh
     assert (file["filename"], base64.b64decode(file["base64"])) == ("sales.csv", b"\xe4;1")
 
 
+@pytest.mark.parametrize(
+    ("given", "asked"),
+    [("", "/"), ("/hook", "/hook"), ("/hook?", "/hook"), ("/hook?a=1#top", "/hook?a=1"), ("/a;b", "/a%3Bb")],
+)
+def test_a_webhook_may_have_any_plain_address(office, webhook, given, asked):
+    url = f"http://127.0.0.1:{webhook.server_port}{given}"
+    actions.save_channel(Channel(name="ERP", url=url), by="ada")
+    put(office, "ERP")
+    sending.send_lane("ERP")
+    assert [post["path"] for post in webhook.posts] == [asked]
+
+
 def test_a_chat_gets_a_short_text_with_no_mention_or_disguised_link(office, webhook, tell):
     url = f"mmost://127.0.0.1:{webhook.server_port}/3ccdd113474722377935511fc85d3dd4"
     actions.save_channel(Channel(name="Chat", url=url), by="ada")

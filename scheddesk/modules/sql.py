@@ -13,6 +13,7 @@ from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
 from routines.dispatch import Completion, Dispatch, SetupError
+from routines.dispatch.declared import type_of
 from routines.dispatch.placeholders import times_of
 from scheddesk.modules.choosing import ChoosingModule
 from scheddesk.modules.encryption import readable
@@ -24,6 +25,7 @@ from scheddesk.modules.statements import bound_names, for_sqlalchemy, only_reads
 BATCH = 2000
 MOST_ROWS = 10_000_000
 STOP_CHECK = 0.1
+POSTGRESQL_TYPES = {"integer": "integer", "decimal": "numeric", "date": "date"}
 
 
 class StoppedError(Exception):
@@ -87,6 +89,7 @@ def _run(query: Query, task: Dispatch, connection: Any, values: dict[str, Any]) 
     from sqlalchemy import text
 
     statements = split_statements(query.statement)
+    casts: dict[str, str] = {}
     if connection.dialect.name == "sqlite":
         values = {name: _for_sqlite(value) for name, value in values.items()}
         if len(statements) > 1:
@@ -95,12 +98,16 @@ def _run(query: Query, task: Dispatch, connection: Any, values: dict[str, Any]) 
         # So that columns without a zone are compared, and times are shown, in the routine's.
         zone = getattr(task.scheduled_for.tzinfo, "key", "UTC")
         connection.execute(text("SELECT set_config('TimeZone', :zone, true)"), {"zone": zone})
+        # A NULL has no type of its own, without which `:day IS NULL OR day = :day` is refused.
+        left_out = [one for one in query.parameters if values[one["name"]] is None]
+        casts = {one["name"]: POSTGRESQL_TYPES[type_of(one)] for one in left_out}
     summaries, files = [], 0
     for number, statement in enumerate(statements, 1):
         task.log(f"Statement {number} of {len(statements)}")  # only admins see its text
         bound = {name: values[name] for name in bound_names(statement)}
         options = {"stream_results": only_reads(statement)}
-        with connection.execute(text(for_sqlalchemy(statement)), bound, execution_options=options) as result:
+        prepared = text(for_sqlalchemy(statement, casts))
+        with connection.execute(prepared, bound, execution_options=options) as result:
             if result.returns_rows:
                 files += 1
                 summaries.append(_rows(_attach(query, task, result, files)))

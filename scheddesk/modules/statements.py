@@ -1,6 +1,7 @@
 """Reads just enough of an admin's SQL to find its statements and its `:name`s."""
 
 import re
+from collections.abc import Mapping
 
 SEPARATOR = re.compile(r"^[ \t]*GO[ \t]*\r?$", re.IGNORECASE | re.MULTILINE)
 # A colon means nothing in a text, a quoted name, a comment or a cast.
@@ -20,10 +21,12 @@ def bound_names(statement: str) -> set[str]:
     return {match["name"] for match in TOKEN.finditer(statement) if match["name"]}
 
 
-def for_sqlalchemy(statement: str) -> str:
+def for_sqlalchemy(statement: str, casts: Mapping[str, str]) -> str:
     """The statement as `text()` must be given it to bind the names in `bound_names`, and no others."""
 
     def rewritten(match: re.Match[str]) -> str:
+        if match["name"] in casts:
+            return f"CAST({match[0]} AS {casts[match['name']]})"
         if match["name"]:
             return f"{match[0]} " if statement.startswith(":", match.end()) else match[0]
         return re.sub(r"(?<![:\w$\\]):(?=[\w$]+(?![:\w$]))", r"\\:", match[0])

@@ -75,6 +75,16 @@ def test_parameters_are_bound_and_other_colons_are_left_alone(database):
     ]
 
 
+def test_a_parameter_that_is_left_out_can_be_tested_for(database):
+    kinds = {"n": "integer", "rate": "decimal", "day": "date", "who": "text", "only": "boolean"}
+    declared = [{"name": name, "type": kind, "required": False} for name, kind in kinds.items()]
+    declared.append({"name": "pick", "type": "choice", "choices": ["late"], "required": False})
+    statement = """SELECT who FROM sales WHERE (:day IS NULL OR at >= :day) AND (:n IS NULL OR length(who) = :n)
+        AND (:rate IS NULL OR :rate > 1.5) AND (:who = '' OR who = :who) AND :pick IN ('', who) AND NOT :only"""
+    assert len(rows_of(statement, parameters=declared)) == 4
+    assert rows_of(statement, {"day": "2030-03-05", "n": 4, "rate": 2}, parameters=declared) == [["late"]]
+
+
 def test_a_failure_rolls_everything_back(database):
     run = prepared("DROP TABLE sales\nGO\nSELECT * FROM nowhere").carry_out()
     assert run.result.outcome == "failed" and "nowhere" in run.result.message

@@ -84,8 +84,9 @@ class Dispatch:
     def progress(self, percent: float | str | None = None, message: str = "") -> None:
         """Show how far the run has come: a percentage, a message, or both."""
         if isinstance(percent, str) and not message:
-            percent, message = None, percent
-        self.context.progress(None if percent is None else float(percent), _text(message))
+            self.context.progress(None, percent)
+        else:
+            self.context.progress(None if percent is None else float(percent), _text(message))
 
     def attach(self, path: str | PathLike[str], content: bytes | str | None = None) -> None:
         """Keep a file with the run: a copy of `path`, or `content` under that name."""

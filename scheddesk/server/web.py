@@ -41,7 +41,8 @@ class Request(server.HTTPRequest):
 
     def respond(self) -> None:
         super().respond()
-        if self.status[:3] == b"413" or (self.close_connection and getattr(self.rfile, "remaining", 0)):
+        unread = getattr(self.rfile, "remaining", 0)
+        if self.status[:3] == b"413" or (self.close_connection and unread):
             drain(self.conn.socket)
 
 

@@ -40,7 +40,9 @@ class Command(BaseCommand):
             raise CommandError(error.messages[0]) from None
         readings = [_read(path, origin) for path in files]
         outcome = import_routines(readings, by=BY, is_admin=True, dry_run=dry_run, skip_errors=skip_errors)
-        self.stdout.write(report(outcome))
+        # Redirected on Windows, the output has a code page, which may lack some of the file's letters.
+        encoding = self.stdout.encoding or "utf-8"
+        self.stdout.write(report(outcome).encode(encoding, "backslashreplace").decode(encoding))
         if outcome.errors and not skip_errors:
             raise CommandError("Nothing was imported. Mend the errors, or take the rest with --skip-errors.")
         if not outcome.items and not outcome.defined:

@@ -25,6 +25,13 @@ def command(*args):
     return out.getvalue()
 
 
+def test_a_report_with_letters_that_the_output_lacks(office, tmp_path):
+    (file := tmp_path / "list.csv").write_bytes(SHEET.replace("Load", "Účet").encode())
+    call_command("importroutines", str(file), stdout=(out := io.TextIOWrapper(io.BytesIO(), "cp1252")))
+    out.seek(0)
+    assert "Ú\\u010det" in out.read()
+
+
 def test_the_commands(office, tmp_path):
     (file := tmp_path / "list.csv").write_text(SHEET + "Bad\x1b[2J,dialy,job\n")
     with pytest.raises(CommandError, match="--skip-errors"):

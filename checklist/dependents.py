@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db.models import Q
 
 from checklist.models import Task
-from checklist.models.task import TaskQuerySet
+from checklist.models.task import TaskQuerySet, unindexed
 from checklist.scopes import Scope
 from checklist.states import DONE, State
 from checklist.times import moment, seconds
@@ -78,9 +78,8 @@ def built_on(tasks: TaskQuerySet) -> list[Scope]:
         times = sorted(instant for row in rows for instant in row.times)
         for routine in dependents[input_id]:
             overlapping = Q(last_for__gte=moment(times[0]), previous_for__lt=moment(times[-1]))
-            successes = routine.tasks.filter(overlapping, state=State.SUCCEEDED, number=0).order_by(
-                "scheduled_for"
-            )
+            succeeded = unindexed(Q(state=State.SUCCEEDED))
+            successes = routine.tasks.filter(overlapping, succeeded, number=0).order_by("scheduled_for")
             scopes += _stretches([task for row in successes for task in row.singly()], times)
     return scopes
 

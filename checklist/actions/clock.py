@@ -11,7 +11,7 @@ from checklist.actions.settle import log_each
 from checklist.actions.spans import split_after
 from checklist.actions.writing import log
 from checklist.models import EventKind, Outage, Run, Task
-from checklist.models.task import TaskQuerySet
+from checklist.models.task import TaskQuerySet, unindexed
 from checklist.states import Flag, State
 from checklist.times import moment, seconds
 from routines.models import Routine
@@ -59,7 +59,7 @@ def clock_was_ahead(now: datetime) -> None:
 def flag_settled_ahead(tasks: TaskQuerySet, now: datetime) -> None:
     """Of these tasks, which were dealt with while the clock was ahead, show a person those that are not due yet."""
     later = now + CLOCK_TOLERANCE
-    settled = tasks.filter(state__in=[State.SUCCEEDED, State.NOT_NEEDED], flag=None)
+    settled = tasks.filter(unindexed(Q(state__in=[State.SUCCEEDED, State.NOT_NEEDED])), flag=None)
     split_after(set(settled.filter(span__isnull=False).values_list("routine", flat=True)), later)
     early = settled.filter(run_at__gt=later)
     selection = Selection.of(early)

@@ -15,7 +15,7 @@ from checklist.actions import spans
 from checklist.actions.plan import plan
 from checklist.errors import ConfirmNeededError, WrongStateError
 from checklist.models import Task
-from checklist.models.task import TaskQuerySet, in_states
+from checklist.models.task import TaskQuerySet, in_states, unindexed
 from checklist.planning import find_gaps, gaps_ahead, join_gaps
 from checklist.scopes import Scope
 from checklist.states import SETTLED, State
@@ -105,8 +105,9 @@ def select(
         if scope.number is not None:
             rows = rows.filter(number=scope.number)
         # Open tasks have a small index of their own, which spares reading the routines' whole histories.
-        candidates = rows if set(states) & set(SETTLED) else rows.open()
-        querysets.append(candidates.filter(in_states(states, now), only or Q()))
+        wanted = in_states(states, now)
+        found = rows.filter(unindexed(wanted)) if set(states) & set(SETTLED) else rows.open().filter(wanted)
+        querysets.append(found.filter(only or Q()))
 
     selection = Selection.of(*querysets)
     if not selection.count and len(scopes) == 1 and scopes[0].number is not None:

@@ -6,7 +6,7 @@ from operator import or_
 from typing import Any, Self
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Case, F, Q, When
 
 from checklist.models.event import Event
 from checklist.periods import period_of
@@ -57,6 +57,11 @@ def in_states(states: Collection[str], now: datetime) -> Q:
     if State.WAITING in states and State.PLANNED not in states:
         return Q(state__in=stored) & ~Q(state=State.WAITING, run_at__gt=now)
     return Q(state__in=stored)
+
+
+def unindexed(which: Q) -> Q:
+    """The same filter, hidden from the planner. SQLite takes any state for a rare one, and would use its index."""
+    return Q(Case(When(which, then=True), default=False)) if which else which
 
 
 def _any_state(states: Collection[str]) -> Q:

@@ -56,14 +56,17 @@ def needs_you() -> list[Need]:
 
 def count_needs_you() -> int:
     """Each of `needs_you` and `adhocs_off_schedule`, and a paused scheduler, in one query."""
+    # For a plain UNION, newer SQLite wants each part in order, and reads every task to have it so.
     [row] = sql.select(
         """SELECT count(*) + (SELECT count(*) FROM checklist_lease WHERE paused)
                   + (SELECT count(*) FROM checklist_task WHERE adhoc_id IS NOT NULL AND off_schedule) AS total
            FROM (
-               SELECT routine_id, 'failed' FROM checklist_task WHERE state = 'failed'
-               UNION SELECT routine_id, flag FROM checklist_task WHERE flag IS NOT NULL
-               UNION SELECT id, 'unreadable' FROM routines_routine WHERE problem <> ''
-           ) need JOIN routines_routine r ON r.id = need.routine_id WHERE r.archived_at IS NULL"""
+               SELECT DISTINCT * FROM (
+                   SELECT routine_id, 'failed' AS reason FROM checklist_task WHERE state = 'failed'
+                   UNION ALL SELECT routine_id, flag FROM checklist_task WHERE flag IS NOT NULL
+                   UNION ALL SELECT id, 'unreadable' FROM routines_routine WHERE problem <> ''
+               ) cause
+           ) need CROSS JOIN routines_routine r WHERE r.id = need.routine_id AND r.archived_at IS NULL"""
     )
     return row.total
 

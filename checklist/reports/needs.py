@@ -9,8 +9,8 @@ from itertools import groupby
 from django.db.models import Q
 
 from checklist.models import Outage, Run, Task
+from checklist.models.task import unindexed
 from checklist.reports.attention import FAILED, Need, flagged
-from checklist.reports.tasks import unindexed
 from checklist.scopes import Scope
 from checklist.states import Flag, State
 from routines.models import Routine

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.db.models.expressions import RawSQL
 
 from checklist.models import Run, Task
-from checklist.reports.tasks import unindexed
+from checklist.models.task import unindexed
 from checklist.states import ENDED_BADLY, RunState
 from checklist.times import moment, seconds
 from routines.timeline import LATEST

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import count, islice
 
-from django.db.models import Case, Q, When
+from django.db.models import Q
 
 from checklist.models import Task
-from checklist.models.task import TaskQuerySet, in_states
+from checklist.models.task import TaskQuerySet, in_states, unindexed
 from checklist.planning import Gap, find_gaps, gaps_ahead
 from checklist.states import State
 from checklist.stored import stored_ahead, stored_behind
@@ -42,11 +42,6 @@ def task_at(routine: Routine, task_id: str) -> Task | None:
         )
         task = row.within(at, at) if row else next(computed_rows([routine], at, at), None)
     return task and _attach([task], {routine.pk: routine})[0]
-
-
-def unindexed(which: Q) -> Q:
-    """The same filter, hidden from the planner. SQLite takes any state for a rare one, and would use its index."""
-    return Q(Case(When(which, then=True), default=False)) if which else which
 
 
 def spans_across(

@@ -10,10 +10,9 @@ from django.db.models import F, Max, Min, Q, Sum
 from django.db.models.expressions import RawSQL
 
 from checklist.models import Run, Task, Window
-from checklist.models.task import TaskQuerySet
+from checklist.models.task import TaskQuerySet, unindexed
 from checklist.reports.figures import is_late
 from checklist.reports.rows import quoted
-from checklist.reports.tasks import unindexed
 from checklist.startable import LET_BY_PAUSE, let_by_window
 from checklist.states import QUEUED, State
 from checklist.times import Times, seconds

@@ -29,7 +29,7 @@ _RULES = {
         WHERE q.routine_id = r.id AND {STARTABLE} AND r.wake_at IS NULL
           AND NOT (SELECT strict_order FROM routines_routineversion WHERE id = r.latest_id)
           AND r.id NOT IN (SELECT routine_id FROM checklist_run WHERE busy
-                           UNION SELECT routine_id FROM checklist_task WHERE next_step_at IS NOT NULL))""",
+                           UNION ALL SELECT routine_id FROM checklist_task WHERE next_step_at IS NOT NULL))""",
     "is run together with a task that is settled": """t.lead_id IS NOT NULL AND EXISTS (
         SELECT 1 FROM checklist_task l WHERE l.id = t.lead_id AND l.completed_at IS NOT NULL)""",
     "holds a lock or pool, but is not running": """t.id IN (SELECT task_id FROM checklist_hold)

@@ -15,9 +15,9 @@ from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
 from checklist.models import Event, EventKind
+from checklist.models.task import unindexed
 from checklist.reports.event_log import EVERYDAY, find_events
 from checklist.reports.history import events_of
-from checklist.reports.tasks import unindexed
 from checklist.states import State
 from checklist.times import moment
 from scheddesk.api.fields import LastTimeField, ParametersField, Several, TimeField

@@ -103,14 +103,15 @@ class Loop:
             workers.keep_only(ticked.running)
         presence.active = ticked.active
         self.housekeeping.set_running(ticked.active and not self.once, restart=jumped)
-        self._tell_role(
-            "Scheduler running." if ticked.active else "Another scheduler is active. Standing by."
-        )
+        self._tell_role(ticked)
         if presence.me.problem:
             self._note_recovery()
         return ticked
 
-    def _tell_role(self, role: str) -> None:
+    def _tell_role(self, ticked: Ticked) -> None:
+        role = "Scheduler running." if ticked.active else "Another scheduler is active. Standing by."
+        if ticked.paused:
+            role += " It is paused, and starts nothing until an admin resumes it."
         if role != self._role:
             self._role = role
             logger.info(role)

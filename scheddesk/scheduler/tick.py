@@ -45,6 +45,7 @@ _BUSY = "SELECT id, routine_id, task_id, state, deadline, detached, awaits_callb
 @dataclass(kw_only=True)
 class Ticked:
     active: bool  # false when another scheduler holds the lease
+    paused: bool = False
     claims: list[Claim] = field(default_factory=list)  # to start, or to pick up, now that they are committed
     running: set[int] = field(default_factory=set)  # runs that are open in the books; any other should stop
     next_at: float | None = None  # when a tick is next needed, if nothing happens before
@@ -84,7 +85,7 @@ def _tick(
         pulse = next(iter(sql.select(_PULSE)), None)
         if pulse is None or pulse.holder_id != me.pk:
             return Ticked(active=False)
-        stamp, ticked = now.timestamp(), Ticked(active=True)
+        stamp, ticked = now.timestamp(), Ticked(active=True, paused=bool(pulse.paused))
         busy = _watch_runs(me, in_hand, ticked, now)
 
         if pulse.pause_end and pulse.pause_end <= stamp:

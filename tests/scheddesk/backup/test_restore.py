@@ -66,6 +66,7 @@ def test_a_restore_on_a_new_machine_has_everything_and_reruns_nothing(backed_up,
     assert stat.S_IMODE((home / "keys" / "secret_key").stat().st_mode) == 0o600
 
     assert "It is paused" in empty_site.run("status", check=False).stdout
+    assert "It is paused" in empty_site.run("runscheduler", "--once").stderr
     assert empty_site.python(CARRY_ON).splitlines() == [
         r"Pay \N é 'two\nlines\tand a tab' True",
         "[('succeeded', None), ('waiting', 'restored'), ('succeeded', None)] []",

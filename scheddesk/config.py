@@ -9,6 +9,7 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
+from email.utils import parseaddr
 from pathlib import Path
 from time import tzname
 from typing import Any, TypeVar
@@ -148,6 +149,12 @@ def moment_in(zone_name: str) -> Callable[[Any], datetime]:
         return moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone_name))
 
     return check
+
+
+def sender(value: Any) -> str:
+    if not re.fullmatch(r"[^@\s]+@[^@\s]+", parseaddr(text(value))[1]):
+        raise ValueError(f'must be a mail address such as "SchedDesk <tasks@example.com>", not {value!r}')
+    return text(value)
 
 
 def url(value: Any) -> str:

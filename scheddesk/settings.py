@@ -50,7 +50,7 @@ EMAIL_PORT = setting(
 )
 EMAIL_HOST_USER = setting("smtp_user", config.text, "")
 EMAIL_HOST_PASSWORD = setting("smtp_password", config.text, "")
-DEFAULT_FROM_EMAIL = setting("smtp_from", config.text, "SchedDesk <scheddesk@localhost>")
+DEFAULT_FROM_EMAIL = setting("smtp_from", config.sender, "SchedDesk <scheddesk@localhost>")
 SCHEDULER_DOWN_AFTER = setting("scheduler_down_after", config.whole(3), 90)
 
 OIDC_ISSUER = setting("oidc_issuer", config.url, None)

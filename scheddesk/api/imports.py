@@ -18,6 +18,7 @@ from rest_framework.views import APIView
 from routines.definition import zone_named
 from scheddesk.accounts.access import actor
 from scheddesk.accounts.roles import Role, has_role
+from scheddesk.api.changing import ChangingView
 from scheddesk.api.fields import CountSerializer, Several, Strict, TimeField
 from scheddesk.api.parsing import AnyAccept
 from scheddesk.imports.entries import CODE_PAGES, Level, UnreadableError
@@ -134,7 +135,7 @@ class ImportView(APIView):
         return Response(answer, status=201 if outcome.saved and outcome.has_news else 200)
 
 
-class ResumeImportedView(APIView):
+class ResumeImportedView(ChangingView):
     @extend_schema(request=ResumeImportedSerializer, responses=CountSerializer)
     def post(self, request: Request) -> Response:
         """Resume these routines from now. Nothing earlier is caught up."""

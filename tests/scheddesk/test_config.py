@@ -82,6 +82,7 @@ def test_paths_are_relative_to_the_data_folder(load, home):
         ('base_url = "http://example.com/tasks"', "root of its address"),
         ('base_url = "https://example.com"', "tls_certificate or behind_proxy"),
         ('smtp_security = "ssl"', "one of starttls, tls, none"),
+        ('smtp_from = "SchedDesk"', "must be a mail address"),
         ("smtp_password = 1234", "in quotes"),
         ('oidc_issuer = "https://example.com"', "oidc_client_id"),
         ('timezone = "UTC"'.encode("utf-16"), "UTF-8"),

@@ -72,7 +72,7 @@ def test_no_change_ignores_a_dry_run_in_the_wrong_place(admin):
         (method, re.sub(r"\{\w+\}", "1", path.removeprefix("/api/v1/")), "requestBody" in operation)
         for path, operations in openapi()["paths"].items()
         for method, operation in operations.items()
-        if method != "get" and not re.search("/(callbacks|imports|preview)/", path)
+        if method != "get" and not re.search("/(callbacks/|(imports|holidays|preview)/$)", path)
     ]
     assert len(calls) > 50
     for method, path, takes_a_body in calls:

@@ -29,8 +29,12 @@ def main() -> None:
     argv = ["manage.py" if Path(sys.argv[0]).name == "manage.py" else "scheddesk", *sys.argv[1:]]
     try:
         run(argv)
+        sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(130)
+    except BrokenPipeError:  # whoever was reading, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except SettingsError as error:
         sys.exit(str(error))
     except DatabaseError as error:

@@ -23,6 +23,15 @@ def test_a_broken_settings_file_is_one_line(empty_site):
     assert "'Mars'" in result.stderr
 
 
+def test_output_that_nobody_reads_is_no_error_to_show(empty_site):
+    argv = empty_site.argv("preview", "hourly")
+    with subprocess.Popen(
+        argv, env=empty_site.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
 def test_a_command_says_when_the_folder_is_not_set_up(empty_site):
     result = empty_site.run("createtoken", "erp", check=False)
     assert (result.returncode, result.stdout) == (1, "")

@@ -1,5 +1,6 @@
 """Does at start-up what the first visitor would otherwise wait for."""
 
+import gc
 import threading
 from contextlib import suppress
 from datetime import timedelta
@@ -21,3 +22,4 @@ def _warm() -> None:
     with suppress(DatabaseError):  # the first page will tell of it
         count_to_come(now, now + timedelta(days=1))  # which reads the day's schedules, and keeps them
     connection.close()
+    gc.freeze()  # all this stays, and walking it would now and then hold a page up

@@ -16,6 +16,7 @@ from scheddesk.accounts.forms import PersonForm, TokenForm
 from scheddesk.accounts.models import Person, Token
 from scheddesk.accounts.roles import Role
 from scheddesk.web.dialogs import done, posted, show_errors
+from scheddesk.web.settings.saving import Seen
 
 
 @requires(Role.ADMIN)
@@ -28,11 +29,13 @@ def people(request: HttpRequest) -> HttpResponse:
 @never_cache
 def edit_person(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     person = Person() if pk is None else get_object_or_404(Person, pk=pk)
-    context = {"username": person.username}
+    seen = Seen(request, person, ["username", "name", "email", "role", "password", "is_active"])
+    context = {"username": person.username, "seen": seen}
     form = PersonForm(posted(request), instance=person)
     if form.is_valid():
         with show_errors(form):
-            actions.save_person(person, by=actor(request))
+            with seen.unchanged():
+                actions.save_person(person, by=actor(request))
             if person == request.user:
                 update_session_auth_hash(request, person)
             stays = person != request.user or person.role == Role.ADMIN

@@ -4,6 +4,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from scheddesk.modules.encryption import Unreadable
+from scheddesk.notify.channels import service_for
 from scheddesk.notify.models import Channel
 
 
@@ -48,6 +50,13 @@ class ChannelForm(forms.ModelForm):
         model = Channel
         fields = ["name", "url", "description"]
         help_texts = {"name": _("Routines name it among those to notify.")}
+
+    def clean(self) -> None:
+        """Loading Apprise takes a while, so it is first asked here and not while the database is locked."""
+        super().clean()
+        url = self.cleaned_data.get("url") or self.instance.url
+        if url and not isinstance(url, Unreadable):
+            service_for(url)
 
 
 class TestForm(forms.Form):

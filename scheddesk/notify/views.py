@@ -17,6 +17,7 @@ from scheddesk.notify.forms import ChannelForm, PolicyForm, TestForm
 from scheddesk.notify.health import health
 from scheddesk.notify.models import Channel, Message, MessageState, Policy
 from scheddesk.web.dialogs import done, posted, show_errors
+from scheddesk.web.settings.saving import Seen
 
 PAGE = "notifications"
 SHOWN = 30
@@ -38,23 +39,25 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def edit_policy(request: HttpRequest) -> HttpResponse:
-    form = PolicyForm(posted(request), initial=model_to_dict(Policy.current()))
+    policy = Policy.current()
+    form, seen = PolicyForm(posted(request), initial=model_to_dict(policy)), Seen(request, policy)
     form.fields["digest_at"].help_text = _("In the zone %(zone)s.") % {"zone": settings.TIME_ZONE}
     if form.is_valid():
-        with show_errors(form):
+        with show_errors(form), seen.unchanged():
             actions.change_policy(form.cleaned_data, by=actor(request))
             return done(request, _("Saved the notification settings."), PAGE)
-    return render(request, "scheddesk/notify/policy.html", {"form": form})
+    return render(request, "scheddesk/notify/policy.html", {"form": form, "seen": seen})
 
 
 @requires(Role.ADMIN)
 @never_cache
 def edit_channel(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     channel = Channel() if pk is None else get_object_or_404(Channel, pk=pk)
-    context = {"name": channel.name}
+    seen = Seen(request, channel)
+    context = {"name": channel.name, "seen": seen}
     form = ChannelForm(posted(request), instance=channel)
     if form.is_valid():
-        with show_errors(form):
+        with show_errors(form), seen.unchanged():
             actions.save_channel(channel, by=actor(request))
             return done(request, _("Saved “%(name)s”.") % {"name": channel}, PAGE)
     return render(request, "scheddesk/notify/channel.html", {"form": form, **context})

@@ -1,6 +1,6 @@
-"""Saving a definition from a form, without undoing unseen what another admin saved while it was open."""
+"""Saving from a form, without undoing unseen what another admin saved while it was open."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from typing import Any
@@ -16,17 +16,21 @@ from scheddesk.definitions import save_definition
 
 
 class Seen:
-    """The definition as it was when its form was opened. The form carries `digest` in a field named seen."""
+    """A thing's `fields`, or all of them, as they were when its form was opened.
 
-    def __init__(self, request: HttpRequest, thing: Any) -> None:
-        self.stored = type(thing).objects.filter(pk=thing.pk) if thing.pk else None
-        self.digest = request.POST.get("seen") or _digest(thing)
+    The form carries `digest` in a field named seen.
+    """
+
+    def __init__(self, request: HttpRequest, thing: Any, fields: Sequence[str] = ()) -> None:
+        self.stored = type(thing).objects.filter(pk=thing.pk)
+        self.fields = fields or [field.attname for field in thing._meta.fields]
+        self.digest = request.POST.get("seen") or self._digest(thing)
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
         """Refuses once: a person who has been told may save again."""
         with writing():
-            if self.stored is not None and (now := _digest(self.stored.get())) != self.digest:
+            if (stored := self.stored.first()) and (now := self._digest(stored)) != self.digest:
                 self.digest = now
                 raise ValidationError(
                     _(
@@ -36,12 +40,9 @@ class Seen:
                 )
             yield
 
-
-def _digest(thing: Any) -> str:
-    """Keyed, since a field may hold a secret."""
-    return salted_hmac(
-        __name__, repr([field.value_from_object(thing) for field in thing._meta.fields])
-    ).hexdigest()
+    def _digest(self, thing: Any) -> str:
+        """Keyed, since a field may hold a secret."""
+        return salted_hmac(__name__, repr([getattr(thing, name) for name in self.fields])).hexdigest()
 
 
 def changed(thing: Any, **fields: Any) -> Any:

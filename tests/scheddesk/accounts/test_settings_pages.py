@@ -6,6 +6,7 @@ import pytest
 from checklist.models import Event
 from scheddesk.accounts.models import Person, Token
 from tests.conftest import PASSWORD
+from tests.pages import Page, read, send
 
 ADA = {"username": "ada", "role": "admin", "is_active": "on"}
 
@@ -92,3 +93,18 @@ def test_a_token_needs_a_last_day_ahead(admin_client, day):
     )
     assert list(response.context["form"].errors) == ["expires_at"]
     assert (Token.objects.count(), events()) == (0, [])
+
+
+def test_the_second_of_two_admins_editing_a_person_is_told(admin_client, person):
+    otto = Person.objects.filter(pk=person("operator").pk)
+    url = f"/settings/people/{otto.get().pk}/"
+    mine = read(admin_client, url)
+    otto.update(last_login=datetime(2027, 3, 1, tzinfo=UTC), theme="dark")
+    assert send(admin_client, url, {"role": "viewer"}, page=mine).status_code == 302
+
+    told = Page(send(admin_client, url, {"name": "Otto Berg"}, page=mine))
+
+    assert "Someone else changed this" in told.text
+    assert (otto.get().name, otto.get().role) == ("", "viewer")
+    send(admin_client, url, page=told)
+    assert otto.get().name == "Otto Berg"

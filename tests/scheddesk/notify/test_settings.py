@@ -9,6 +9,7 @@ from scheddesk.notify import actions
 from scheddesk.notify.channels import service_for
 from scheddesk.notify.models import Channel, Message, Policy
 from tests.office import FAILURE
+from tests.pages import Page, read, send
 
 PAGE = "/settings/notifications/"
 API = "/api/v1/notifications/"
@@ -156,3 +157,17 @@ def test_only_admins_see_any_of_it(operator_client, operator_api):
     assert operator_client.get(PAGE).status_code == 403
     for address in (API, f"{API}outbox/", "/api/v1/channels/"):
         assert operator_api.get(address).status_code == 403
+
+
+@pytest.mark.parametrize(("model", "field"), [(Channel, "description"), (Policy, "domains")])
+def test_the_second_of_two_admins_is_told(admin_client, channel, model, field):
+    url = f"{PAGE}channels/{channel.pk}/" if model is Channel else f"{PAGE}change/"
+    mine = read(admin_client, url)
+    assert send(admin_client, url, {field: "theirs.example"}).status_code == 302
+
+    told = Page(send(admin_client, url, {field: "mine.example"}, page=mine))
+
+    assert "Someone else changed this" in told.text
+    assert "theirs.example" in getattr(model.objects.get(), field)
+    send(admin_client, url, page=told)
+    assert "mine.example" in getattr(model.objects.get(), field)

@@ -8,6 +8,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
 
 from scheddesk.accounts.roles import Actor, Role, has_role, refusal
 
@@ -52,6 +53,10 @@ class AccessMiddleware(MiddlewareMixin):
 def to_login(request: HttpRequest) -> HttpResponse:
     if "HX-Request" not in request.headers:
         return redirect_to_login(request.get_full_path())
+    if request.method not in READING:
+        # Leaving for the login page would lose what was typed.
+        text = _("You have been logged out. Log in again in another tab, then carry on here.")
+        return HttpResponse(text, status=403, content_type="text/plain; charset=utf-8")
     # htmx would follow a redirect and put the login page into a corner of this one.
     page = urlsplit(request.headers.get("HX-Current-URL", "/"))._replace(scheme="", netloc="").geturl()
     return HttpResponse(status=204, headers={"HX-Redirect": redirect_to_login(page).url})

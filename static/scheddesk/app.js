@@ -22,6 +22,7 @@
       notice.role = "alert";
       notice.scrollIntoView();
     } else {
+      [...toasts.children].find((shown) => level === "error" && shown.textContent === notice.textContent)?.remove();
       toasts.append(notice);
     }
     fadeLater(notice);
@@ -66,8 +67,19 @@
     }
   });
 
+  // The server never sends a secret back, and an empty field would keep the old one when a refused form is sent again.
+  const secrets = () => [...dialog.querySelectorAll("textarea[autocomplete=off]")];
+  let typedSecrets = new Map();
+  dialog.addEventListener("htmx:beforeSwap", ({ target, detail }) => {
+    if (target !== dialog) return;
+    const sent = detail.requestConfig.verb === "post" ? secrets() : [];
+    typedSecrets = new Map(sent.map(({ name, value }) => [name, value]));
+  });
+
   document.addEventListener("htmx:afterSwap", ({ target }) => {
     if (target !== dialog) return;
+    for (const field of secrets()) field.value = typedSecrets.get(field.name) ?? "";
+    typedSecrets.clear();
     if (!dialog.open) dialog.showModal();
     focusFirstField(dialog);
   });

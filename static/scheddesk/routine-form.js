@@ -4,7 +4,8 @@
   const pickers = document.getElementById("pickers");
   const toggle = document.getElementById("pick");
   const { schedule, runs } = form.elements;
-  const picked = (name) => pickers.querySelector(`[data-pick=${name}]`).value;
+  const picker = (name) => pickers.querySelector(`[data-pick=${name}]`);
+  const picked = (name) => picker(name).value;
 
   function pickedText() {
     const at = picked("time") && ` at ${picked("time")}`;
@@ -32,6 +33,42 @@
     }
   }
 
+  // How the preview words each kind of schedule that the pickers can write. A group is named after its picker.
+  const WORDINGS = [
+    ["often", /^Every (?<interval>(\d+ )?(minute|hour)s?)( from (?<from>\S+) to (?<to>\S+))?( on (?<days>.+)s)?$/],
+    ["daily", /^Every (?<days>day|weekday|working day) at (?<time>\S+)$/],
+    ["weekly", /^Every ((?<weeks>\d+ weeks) on )?(?<weekdays>([A-Z]\w+day(, | and | to )?)+) at (?<time>\S+)$/],
+    ["month", /^Every month on the (?<nth>\w+) at (?<time>\S+)( \(.*)?$/],
+    ["month", /^On the (?<nth>\w+( to last)?) (?<kind>.+) of the (?<repeat>month|quarter) at (?<time>\S+)$/],
+    ["yearly", /^Every year on (?<day>\d+) (?<month>\w+) at (?<time>\S+)$/],
+    ["once", /^Once on (?<date>\d+ \w+ \d+) at (?<time>\S+)$/],
+    ["manual", /^Only when asked$/],
+  ];
+  const ORDINALS = { first: "1st", second: "2nd", third: "3rd", fourth: "4th", fifth: "5th" };
+
+  function pickWhatIsTyped() {
+    const understood = form.querySelector(".understood strong")?.textContent ?? "";
+    const [repeat, wording] = WORDINGS.find(([, each]) => each.test(understood)) ?? [];
+    if (!repeat) return;
+    const { weekdays, ...found } = understood.match(wording).groups ?? {};
+    found.nth &&= found.nth.replace(/^\w+/, (word) => ORDINALS[word] ?? word);
+    found.date &&= new Date(`${found.date} UTC`).toISOString().slice(0, 10);
+    const unsaid = repeat === "often" ? { from: "", to: "", days: "day" } : { weeks: "week", kind: "day" };
+    for (const [name, value] of [...Object.entries({ repeat, ...unsaid }), ...Object.entries(found)]) {
+      if (value === undefined) continue;
+      const field = picker(name);
+      if (field.options && ![...field.options].some((option) => option.value === value)) field.add(new Option(value));
+      field.value = value;
+    }
+    if (!weekdays) return;
+    const boxes = [...pickers.querySelectorAll("[data-pick=weekday]")];
+    for (const box of boxes) box.checked = false;
+    for (const span of weekdays.split(/, | and /)) {
+      const [first, last = first] = span.split(" to ").map((name) => boxes.findIndex((box) => box.value === name));
+      for (let step = 0; step <= (last - first + 7) % 7; step++) boxes[(first + step) % 7].checked = true;
+    }
+  }
+
   function showPickersInUse() {
     for (const part of pickers.querySelectorAll("[data-for]")) {
       part.hidden = !part.dataset.for.split(" ").includes(picked("repeat"));
@@ -46,9 +83,15 @@
   toggle.addEventListener("click", () => {
     pickers.hidden = !pickers.hidden;
     toggle.ariaExpanded = !pickers.hidden;
+    pickWhatIsTyped();
     showPickersInUse();
     // A schedule that is already there stays until something is picked.
     if (!pickers.hidden && !schedule.value.trim()) write(pickedText());
+  });
+  document.getElementById("preview").addEventListener("htmx:afterSwap", () => {
+    if (pickers.hidden || schedule.value === pickedText()) return;
+    pickWhatIsTyped();
+    showPickersInUse();
   });
   pickers.addEventListener("input", () => {
     showPickersInUse();
@@ -75,6 +118,15 @@
     runs.dispatchEvent(new Event("change", { bubbles: true }));
     form.elements.name.value ||= label;
     schedule.focus();
+  });
+
+  // Going back to this page brings back what was typed, but not the parts that were fetched for it.
+  addEventListener("pageshow", () => {
+    if (performance.getEntriesByType("navigation")[0]?.type !== "back_forward") return;
+    setTimeout(() => {
+      if (runs.value !== form.elements.parameters_of.value) runs.dispatchEvent(new Event("change", { bubbles: true }));
+      form.dispatchEvent(new Event("restored"));
+    });
   });
 
   form.querySelector(":is(input, select, textarea).is-invalid")?.focus();

@@ -1,8 +1,5 @@
-// The editors in Settings: rows that are added, moved and removed, redrawing, and a guard for what is not saved.
+// The editors in Settings: rows that are added, moved and removed, and redrawing.
 (() => {
-  const dialog = document.getElementById("dialog");
-  const edited = (within) => within.querySelector("[data-guard][data-edited]");
-  const markEdited = (element) => element.closest("[data-guard]")?.toggleAttribute("data-edited", true);
   const redrawView = (element) => element.closest("#editor")?.querySelector("#drawing").dispatchEvent(new Event("drawing"));
 
   document.addEventListener("click", ({ target }) => {
@@ -10,7 +7,7 @@
     if (!button) return;
     const field = button.closest("fieldset");
     const row = button.closest("li");
-    markEdited(field);
+    field.closest("[data-guard]")?.toggleAttribute("data-edited", true);
     if (button.dataset.row === "add") {
       const added = field.querySelector("template").content.firstElementChild.cloneNode(true);
       field.querySelector("ol").append(added);
@@ -23,8 +20,6 @@
       redrawView(field);
     }
   });
-
-  document.addEventListener("input", ({ target }) => markEdited(target));
 
   // A choice that decides other fields redraws the whole editor. Any other change leaves the fields alone.
   document.addEventListener("change", ({ target }) => {
@@ -81,18 +76,5 @@
     const problem = target.querySelector(".alert-danger, .is-invalid");
     problem?.scrollIntoView({ block: "center" });
     problem?.focus();
-  });
-
-  dialog.addEventListener("cancel", (event) => {
-    if (edited(dialog) && !confirm(edited(dialog).dataset.discard)) event.preventDefault();
-  });
-
-  let isLeavingOnPurpose = false;
-  document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
-    isLeavingOnPurpose ||= Boolean(detail.xhr.getResponseHeader("HX-Redirect"));
-  });
-  document.addEventListener("click", ({ target }) => (isLeavingOnPurpose = Boolean(target.closest("#editor a, [data-close]"))));
-  addEventListener("beforeunload", (event) => {
-    if (document.querySelector("#editor[data-edited]") && !isLeavingOnPurpose) event.preventDefault();
   });
 })();

@@ -7,11 +7,13 @@ from typing import Any
 from django import forms
 from django.forms.utils import flatatt
 from django.utils.dateparse import parse_datetime
+from django.utils.functional import lazy
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 
 from checklist.actions.writing import LONGEST_MESSAGE
+from scheddesk.web import words
 
 UNITS = {"week": 7 * 86400, "day": 86400, "hour": 3600, "minute": 60, "second": 1}
 SPELLINGS = {
@@ -34,6 +36,11 @@ class MessageForm(forms.Form):
         max_length=LONGEST_MESSAGE,
         help_text=_("Optional. It is kept with your name."),
     )
+
+
+def in_reader_zone(advice: Any = "") -> Any:
+    """The help text of a MomentField whose page does not name the zone beside it."""
+    return lazy(lambda: f"{_('In %s.') % words.reader_zone()} {advice}".strip(), str)()
 
 
 class MomentField(forms.DateTimeField):

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from checklist.reports import question
 from checklist.states import RunState, State
+from routines.models import RoutineVersion
 from scheddesk.web import words
 
 register = template.Library()
@@ -77,6 +78,17 @@ def bar(part: float, whole: float = 1, label: str = "", state: str = "") -> str:
         part or 0,
         whole or 1,
         label or _("Progress"),
+    )
+
+
+@register.filter
+def schedule(version: RoutineVersion) -> str:
+    """In words, with its zone if that is not the reader's."""
+    zone = words.zone_name(version.timezone)
+    return (
+        version.description
+        if version.manual or zone == words.reader_zone()
+        else f"{version.description}, {zone}"
     )
 
 

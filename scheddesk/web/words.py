@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
-from django.utils.translation import gettext as _
 from django.utils.translation import get_language, ngettext_lazy, pgettext
+from django.utils.translation import gettext as _
 
 NEAR = timedelta(days=31)
 UNITS = (
@@ -67,3 +67,7 @@ def zone_name(key: str) -> str:
         return key
     place = key.rpartition("/")[2].replace("_", " ")
     return place if key.startswith("Etc/") else _("%(place)s time") % {"place": place}
+
+
+def reader_zone() -> str:
+    return zone_name(timezone.get_current_timezone_name())

@@ -22,20 +22,20 @@ from scheddesk.accounts.access import actor, requires
 from scheddesk.accounts.roles import Role
 from scheddesk.web import words
 from scheddesk.web.dialogs import done, posted, show_errors
-from scheddesk.web.fields import MessageForm, MomentField
+from scheddesk.web.fields import MessageForm, MomentField, in_reader_zone
 from scheddesk.web.routines.parameters import Parameters
 from scheddesk.web.routines.runs import Runs
 
 
 class RunForm(MessageForm):
-    run_at = MomentField(label=gettext_lazy("Run it at"), required=False)
+    run_at = MomentField(label=gettext_lazy("Run it at"), required=False, help_text=in_reader_zone())
 
 
 class PauseForm(MessageForm):
     until = MomentField(
         label=gettext_lazy("Until"),
         required=False,
-        help_text=gettext_lazy("Leave it empty to pause until someone resumes it."),
+        help_text=in_reader_zone(gettext_lazy("Leave it empty to pause until someone resumes it.")),
     )
     missed = forms.ChoiceField(
         label=gettext_lazy("If it ends by itself, what about the tasks it missed?"),

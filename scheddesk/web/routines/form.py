@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from routines.definition import FIELDS, fields_of
 from routines.models import Calendar, CatchUp, Lock, OnDayOff, Period, Pool, Routine, RoutineVersion
 from scheddesk.accounts.forms import zone_choices
-from scheddesk.web.fields import LengthField, LongSelect, MomentField, WallClockField
+from scheddesk.web.fields import LengthField, LongSelect, MomentField, WallClockField, in_reader_zone
 from scheddesk.web.routines.parameters import Parameters
 from scheddesk.web.routines.runs import Runs, runs_choices
 
@@ -71,7 +71,9 @@ class RoutineForm(forms.Form):
     first_run = WallClockField(
         label=_("First run"), required=False, help_text=_("In its time zone. It may be in the past.")
     )
-    until = WallClockField(label=_("Until"), required=False, help_text=_("It ends after this time."))
+    until = WallClockField(
+        label=_("Until"), required=False, help_text=_("In its time zone. It ends after this.")
+    )
     max_runs = forms.IntegerField(
         label=_("Number of tasks"), required=False, help_text=_("It ends after this many.")
     )
@@ -206,7 +208,9 @@ class EditRoutineForm(RoutineForm):
         help_text=_("Optional. It is kept with the version."),
     )
     effective_from = MomentField(
-        label=_("Effective from"), required=False, help_text=_("If it is empty, the change holds at once.")
+        label=_("Effective from"),
+        required=False,
+        help_text=in_reader_zone(_("If it is empty, the change holds at once.")),
     )
     apply_to_open_tasks = forms.BooleanField(required=False)
     retry_failed = forms.BooleanField(required=False)

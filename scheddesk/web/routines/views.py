@@ -58,7 +58,7 @@ def routine(request: HttpRequest, pk: int) -> HttpResponse:
         "tasks": [(task, task.state_at(now)) for task in tasks[:TASKS_A_PAGE]],
         "previous_url": f"{request.path}#tasks" if before else "",
         "next_url": f"?before={tasks[-2].task_id}#tasks" if len(tasks) > TASKS_A_PAGE else "",
-        "facts": [*wording.work(version).values(), *settings],
+        "facts": [fact for fact in (*wording.work(version).values(), *settings) if fact.text],
         "versions": [
             (each, wording.differences(chain[each.number - 2], each) if each.number > 1 else [])
             for each in chain[: -VERSIONS_LISTED - 1 : -1]

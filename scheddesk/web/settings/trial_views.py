@@ -22,14 +22,14 @@ from scheddesk.accounts.roles import Role
 from scheddesk.downloads import download
 from scheddesk.scheduler.trials import LONGEST, Trial, start_trial
 from scheddesk.web.dialogs import done, posted
-from scheddesk.web.fields import LengthField, MomentField
+from scheddesk.web.fields import LengthField, MomentField, in_reader_zone
 from scheddesk.web.routines.parameters import Parameters
 from scheddesk.web.routines.runs import Runs
 from scheddesk.web.tasks.runs import ShownRun
 
 
 class TrialForm(forms.Form):
-    period_start = MomentField(label=gettext_lazy("Period start"))
+    period_start = MomentField(label=gettext_lazy("Period start"), help_text=in_reader_zone())
     period_end = MomentField(label=gettext_lazy("Period end"))
     time_limit = LengthField(label=gettext_lazy("Time limit"))
 

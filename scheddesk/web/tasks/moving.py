@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext_lazy
 
 from checklist.actions.adhocs import reschedule
-from scheddesk.web.fields import MomentField
+from scheddesk.web.fields import MomentField, in_reader_zone
 from scheddesk.web.tasks.forms import ActionForm
 
 MOVE_DAYS_OFFERED = 7
@@ -48,6 +48,7 @@ class RescheduleForm(ActionForm):
                 self.initial["run_at"] = task.run_at.astimezone(task.version.zone) + timedelta(days=days)
         else:
             self.fields["run_at"].label = _("Or run them all at")
+            self.fields["run_at"].help_text = in_reader_zone()
 
     @cached_property
     def moved_to(self) -> datetime | None:

@@ -181,3 +181,17 @@ def test_their_queries_do_not_grow(office, operator_client):
     office.work_until("03-04 12:00")
 
     assert [queries_for(operator_client, url) for url in pages] == few
+
+
+def test_a_reader_in_another_zone_is_told_which_zone_each_time_is_in(office, operator_client):
+    here = f"/routines/{office.routine(timezone='Europe/Berlin').pk}/"
+    operator_client.cookies["timezone"] = "Asia/Tokyo"
+
+    for url, said in {
+        "/routines/": "Every day at 06:00, Berlin time",
+        "/checklist/": "Every day at 06:00, Berlin time",
+        f"{here}edit/": "Your pages show Tokyo time, where the first is Mon 1 March, 14:00.",
+        f"{here}pause/": "In Tokyo time. Leave it empty",
+        f"{here}run/": "In Tokyo time.",
+    }.items():
+        assert said in read(operator_client, url).text

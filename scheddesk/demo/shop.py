@@ -170,4 +170,4 @@ class FindUnpaid(DispatchModule):
                 [days_of(task)[1]],
             ).fetchall()
         task.attach("unpaid.csv", as_csv([("Day", "Amount"), *days]))
-        done.success(f"{len(days)} days unpaid")
+        done.success("1 day unpaid" if len(days) == 1 else f"{len(days)} days unpaid")

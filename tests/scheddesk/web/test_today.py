@@ -216,3 +216,15 @@ def test_up_next_is_in_order_after_an_outage(office, viewer_client):
     coming = [task.routine.name for task, _is_today in viewer_client.get("/").context["up_next"]]
 
     assert coming == [f"At {hour}" for hour in range(13, 21)]
+
+
+def test_tasks_missed_in_two_outages_are_not_all_put_down_to_the_first(office, operator_client):
+    office.routine(catch_up="ask")
+    for end in ("03-02 12:00", "03-05 12:00"):
+        office.outage_until(end)
+        office.restart()
+        office.work()
+
+    page = read(operator_client, "/")
+
+    assert "The scheduler was off more than once, the first time until Tue 2 March, 12:00." in page.text

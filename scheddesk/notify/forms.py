@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from scheddesk.modules.encryption import Unreadable
 from scheddesk.notify.channels import service_for
 from scheddesk.notify.models import Channel
+from scheddesk.web.fields import without_names
 
 
 class NamesField(forms.CharField):
@@ -22,7 +23,7 @@ class NamesField(forms.CharField):
         return ", ".join(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[str]:
-        parts = re.split(f"[{self.separators}]", super().clean(value))
+        parts = re.split(f"[{self.separators}]", without_names(super().clean(value)))
         return [part.strip() for part in parts if part.strip()]
 
 

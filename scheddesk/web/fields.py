@@ -27,6 +27,12 @@ SPELLINGS = {
     )
 }
 AMOUNT = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?)\s*([a-z]+)(?:[\s,]|and)*")
+NAMED_ADDRESS = re.compile(r'(?<![^,;\n])(?: *"[^"]*" *|[^,;\n<>"@]*)<([^<>]*)>')
+
+
+def without_names(recipients: str) -> str:
+    """Mail programs copy an address as Ann Lee <ann@example.com>."""
+    return NAMED_ADDRESS.sub(r"\1", recipients)
 
 
 class MessageForm(forms.Form):
@@ -47,6 +53,17 @@ class MomentField(forms.DateTimeField):
     """A time in the reader's zone."""
 
     widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+    default_error_messages = {
+        "ambiguous_timezone": _(
+            "The clocks change then, so that time comes twice or not at all. Choose an earlier or later one."
+        )
+    }
+
+    def to_python(self, value: Any) -> datetime | None:
+        try:
+            return super().to_python(value)
+        except forms.ValidationError as error:
+            raise forms.ValidationError(self.error_messages[error.code or "invalid"]) from None
 
     def validate(self, value: datetime | None) -> None:
         super().validate(value)

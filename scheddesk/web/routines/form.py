@@ -12,7 +12,14 @@ from django.utils.translation import gettext_lazy as _
 from routines.definition import FIELDS, fields_of
 from routines.models import Calendar, CatchUp, Lock, OnDayOff, Period, Pool, Routine, RoutineVersion
 from scheddesk.accounts.forms import zone_choices
-from scheddesk.web.fields import LengthField, LongSelect, MomentField, WallClockField, in_reader_zone
+from scheddesk.web.fields import (
+    LengthField,
+    LongSelect,
+    MomentField,
+    WallClockField,
+    in_reader_zone,
+    without_names,
+)
 from scheddesk.web.routines.parameters import Parameters
 from scheddesk.web.routines.runs import Runs, runs_choices
 
@@ -143,9 +150,8 @@ class RoutineForm(forms.Form):
         return self.cleaned_data["schedule"].replace("\r\n", "\n")
 
     def clean_notify(self) -> list[str]:
-        return list(
-            dict.fromkeys(filter(None, map(str.strip, re.split("[,;]", self.cleaned_data["notify"]))))
-        )
+        typed = re.split("[,;]", without_names(self.cleaned_data["notify"]))
+        return list(dict.fromkeys(filter(None, map(str.strip, typed))))
 
     def changes(
         self, latest: RoutineVersion | None = None, only: Collection[str] | None = None

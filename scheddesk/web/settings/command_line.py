@@ -13,6 +13,7 @@ PIECE = re.compile(
 )
 FOR_A_SHELL = re.compile(r"[|<>`]+|&&|^[&#]|[;&]$|\$[\w{(]+|^%\w{2,}%|^~(?=/|$)|(?:^|/)\*")
 IN_DOUBLE_QUOTES = re.compile(r"\$[\w{(]+|`|\\$(?<!\w\\)")
+CURLY_QUOTE = re.compile("[“„‘]")
 PLAIN = re.compile(r"""[^\s'"]+""")
 
 
@@ -34,6 +35,9 @@ def split_line(line: str) -> list[str]:
                 "to pass it on as it is."
             )
             raise forms.ValidationError(message % found[0])
+        if kind == "bare" and (curly := CURLY_QUOTE.search(piece[kind])):
+            message = _('%s is a word processor’s quote, which holds nothing together. Type " instead.')
+            raise forms.ValidationError(message % curly[0])
         if not joined:
             arguments.append("")
         arguments[-1] += piece[kind]
@@ -46,7 +50,8 @@ def join_line(arguments: list[str]) -> str:
 
 
 def _quoted(argument: str) -> str:
-    if PLAIN.fullmatch(argument) and not FOR_A_SHELL.search(argument) and argument != "\\":
+    is_special = FOR_A_SHELL.search(argument) or CURLY_QUOTE.search(argument) or argument == "\\"
+    if PLAIN.fullmatch(argument) and not is_special:
         return argument
     if '"' not in argument and not IN_DOUBLE_QUOTES.search(argument):
         return f'"{argument}"'

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import BadRequest, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
@@ -72,7 +73,8 @@ def act(request: HttpRequest, action: str) -> HttpResponse:
         with show_errors(form):
             try:
                 count = form.carry_out(actor(request), confirm=_shown(given) > FLOOD)
-                return done(request, _what_it_did(form, count), _page_of(subject))
+                level = messages.SUCCESS if count else messages.WARNING
+                return done(request, _what_it_did(form, count), _page_of(subject), level=level)
             except ConfirmNeededError as error:
                 form.add_error(None, _("%s Check that this is what you want, then send it again.") % error)
     context = {"form": form, "action": action, "subject": subject, "task": subject.task, "applied": applies}

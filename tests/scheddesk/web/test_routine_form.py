@@ -321,3 +321,8 @@ def test_only_an_admin_defines_a_command_on_the_way(office, operator_client, adm
     assert Command.objects.get().script == "echo one\necho two"
     assert Page(admin_client.post(url, typed, headers=HTMX)).invalid == {"name"}
     assert Event.objects.filter(kind="settings_changed", actor="ada").count() == 1
+
+
+def test_addresses_are_taken_as_a_mail_program_copies_them(office, operator_client):
+    create(operator_client, notify='Ann Lee <ann@example.com>; bob@example.com, "Roe, Cy" <cy@example.com>')
+    assert latest().notify == ["ann@example.com", "bob@example.com", "cy@example.com"]

@@ -164,3 +164,15 @@ def test_many_routines_share_one_choice_of_version(office, operator_client):
     apply(operator_client, action_url("invalidate", scopes), {"latest": "on"})
 
     assert [run.version for run in office.work()] == [2] * 9
+
+
+@pytest.mark.parametrize("time", ["2027-03-28T01:30", "2027-10-31T01:30"])
+def test_a_time_in_a_clock_change_is_refused_in_plain_words(office, sales, operator_client, time):
+    operator_client.cookies["timezone"] = "Europe/London"
+    url = action_url("reschedule", span(sales, start="03-05 00:00", end="03-05 23:00"))
+    assert "The clocks change then" in apply(operator_client, url, {"run_at": time}).text
+
+
+def test_finding_nothing_left_to_do_is_not_shown_as_a_success(office, sales, operator_client):
+    response = send(operator_client, action_url("retry", span(sales)), {"apply": "1"}, headers=HTMX)
+    assert '"level": "warning"' in response["HX-Trigger"]

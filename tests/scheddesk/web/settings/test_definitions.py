@@ -77,8 +77,13 @@ def test_what_only_a_shell_understands_is_refused(line):
         split_line(line)
 
 
+def test_quotes_pasted_from_a_word_processor_are_pointed_out():
+    with pytest.raises(ValidationError, match="word processor"):
+        split_line("load --title=“Month end”")
+
+
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(st.lists(st.text("a1 \n\t\\'\"$|&;*~%/`{", max_size=6), max_size=4))
+@given(st.lists(st.text("a1 \n\t\\'\"$|&;*~%/`{“", max_size=6), max_size=4))
 def test_any_arguments_survive_being_shown_and_sent(arguments):
     assert split_line(join_line(arguments)) == arguments
 

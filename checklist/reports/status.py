@@ -46,17 +46,21 @@ def count_waiting(now: datetime) -> int:
     stored = Task.objects.filter(
         LET_BY_PAUSE, let_by_window(start), state__in=QUEUED, run_at__lte=now, flag=None
     )
-    unplanned = Routine.objects.unpaused().filter(next_due_at__lte=now).order_by()
-    due = list(unplanned.values_list("pk", "revision", "planned_until"))
+    return stored.total() + sum(count_unplanned(start, now).values())
+
+
+def count_unplanned(window_start: datetime, now: datetime) -> dict[int, int]:
+    """By routine id, longest overdue first: the due tasks that no scheduler has entered in the books yet."""
+    routines = Routine.objects.unpaused().filter(next_due_at__lte=now).order_by("next_due_at", "pk")
+    due = list(routines.values_list("pk", "revision", "planned_until"))
     timeline_by_id = timelines((pk, revision) for pk, revision, _ in due)
-    end = seconds(now) + 1
-    computed = sum(timeline_by_id[pk].count(seconds(max(since, start)), end) for pk, _, since in due)
-    if due:
-        touched = stored_ahead(timeline_by_id).values()
-        computed -= sum(
-            seconds(start) <= row.first < end and not row.off_schedule for rows in touched for row in rows
-        )
-    return stored.total() + computed
+    touched, end = stored_ahead(timeline_by_id), seconds(now) + 1
+    counts = {
+        pk: timeline_by_id[pk].count(seconds(max(since, window_start)), end)
+        - sum(seconds(window_start) <= row.first < end and not row.off_schedule for row in touched[pk])
+        for pk, _, since in due
+    }
+    return {pk: count for pk, count in counts.items() if count}
 
 
 def window_end() -> datetime | None:

@@ -242,6 +242,11 @@ def recent_tasks(routine: Routine, now: datetime, limit: int, *, before: Place |
 
 def next_tasks(routines: Collection[Routine], now: datetime) -> dict[int, Task]:
     """By routine id: its first planned task that nobody has touched."""
-    series = _computed_series(routines, now.replace(microsecond=0) + SECOND, None, before_window=False)
+    return first_computed(routines, now.replace(microsecond=0) + SECOND)
+
+
+def first_computed(routines: Collection[Routine], start: datetime) -> dict[int, Task]:
+    """By routine id: its first task from `start` on that has yet to be entered in the books."""
+    series = _computed_series(routines, start, None, before_window=False)
     firsts = (next(rows, None) for _, rows in series)
     return {row.routine_id: next(row.singly()) for row in firsts if row}

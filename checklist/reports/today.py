@@ -13,6 +13,8 @@ from checklist.models import Run, Task, Window
 from checklist.models.task import TaskQuerySet, unindexed
 from checklist.reports.figures import is_late
 from checklist.reports.rows import quoted
+from checklist.reports.status import count_unplanned
+from checklist.reports.tasks import first_computed
 from checklist.startable import LET_BY_PAUSE, let_by_window
 from checklist.states import QUEUED, State
 from checklist.times import Times, seconds
@@ -104,7 +106,19 @@ def waiting(now: datetime, limit: int, *, but: Collection[int]) -> Piles:
     """Tasks that are due or to be retried and need nobody, except those of the routines in `but`."""
     due = Q(run_at__lte=now) | Q(state=State.RETRYING)
     rows = Task.objects.filter(due, _runs_by_itself(now), state__in=QUEUED, flag=None, lead=None)
-    return _piles(rows.exclude(routine__in=but), "scheduled_for", limit)
+    stored = _piles(rows.exclude(routine__in=but), "scheduled_for", limit)
+    start = Window.current(now).start
+    unplanned = {pk: count for pk, count in count_unplanned(start, now).items() if pk not in but}
+    shown = [
+        replace(pile, count=pile.count + unplanned.get(pile.task.routine_id, 0)) for pile in stored.shown
+    ]
+    others = [pk for pk in unplanned if pk not in stored.routine_ids][: limit - len(shown)]
+    firsts = first_computed(Routine.objects.filter(pk__in=others), start)
+    return Piles(
+        shown=shown + [Pile(task=firsts[pk], count=unplanned[pk]) for pk in others if pk in firsts],
+        routine_ids={*stored.routine_ids, *unplanned},
+        count=stored.count + sum(unplanned.values()),
+    )
 
 
 def late(now: datetime, limit: int) -> Piles:

@@ -185,6 +185,21 @@ def test_with_no_scheduler_it_does_not_say_that_all_is_well(office, viewer_clien
     assert "No scheduler is running, so nothing starts." in read(viewer_client, "/").text
 
 
+def test_tasks_that_fell_due_with_no_scheduler_are_listed(office, viewer_client):
+    sales = office.routine()
+    office.routine("Stock", "daily at 5:00")
+    pause(office.routine("Resting"), by="otto")
+    cancel(office.one(sales, "03-01 06:00"), by="otto")
+    office.outage_until("03-04 05:30")
+
+    text = read(viewer_client, "/").text
+
+    assert "6 tasks are waiting." in text
+    assert "Waiting Stock, for Mon 1 March, 05:00 and 3 more Why it waits: No scheduler is running." in text
+    assert "Load sales, for Tue 2 March, 06:00 and 1 more" in text
+    assert "Resting" not in text
+
+
 def test_with_a_paused_routine_it_does_not_say_that_everything_is_done(office, viewer_client):
     pause(office.routine(), by="otto")
     office.work_until("03-03 12:00")

@@ -16,7 +16,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from routines.dispatch import registry
-from routines.models import Routine
+from routines.models import Chain, Routine
 from scheddesk.accounts.access import actor, requires
 from scheddesk.accounts.roles import Role
 from scheddesk.downloads import download
@@ -97,6 +97,7 @@ def trial_file(request: HttpRequest, name: str, file_name: str) -> FileResponse:
 def modules(request: HttpRequest) -> HttpResponse:
     found = registry.current()
     in_use = list(Routine.objects.unarchived().values_list("latest__module", flat=True))
+    chains = [{step["module"] for step in chain.steps} for chain in Chain.objects.all()]
     plugins: list[dict[str, Any]] = []
     built_in: list[dict[str, Any]] = []
     for name, module in found.modules.items():
@@ -105,6 +106,7 @@ def modules(request: HttpRequest) -> HttpResponse:
             "module": module,
             "label": Runs(name).label,
             "routines": in_use.count(name),
+            "chains": sum(name in used for used in chains),
             "missing_extra": extra[0] if extra and not find_spec(extra[1]) else "",
         }
         (built_in if Runs(name).chooser else plugins).append(row)

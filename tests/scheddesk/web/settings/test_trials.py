@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from checklist.models import Event, Run, Task
-from routines.models import Command, Routine
+from routines.models import Chain, Command, Routine
 from scheddesk.modules.models import Connection, Endpoint, Query, Secret
 from scheddesk.scheduler.trials import Trial, clear_trials
 from tests.pages import Page, read, send
@@ -155,6 +155,12 @@ def test_nothing_runs_with_a_mistake_in_the_form(admin_client, probe, home):
 
     assert Page(send(admin_client, probe, typed)).invalid == set(typed)
     assert not (home / "trials").exists()
+
+
+def test_a_module_that_only_a_chain_names_is_in_use(admin_client, probe):
+    assert "probe · not in use" in read(admin_client, "/settings/modules/").text
+    Chain.objects.create(name="Close", steps=[{"name": "look", "module": "probe"}])
+    assert "probe · 1 chain" in read(admin_client, "/settings/modules/").text
 
 
 def test_modules_that_cannot_be_loaded_say_why(admin_client, probe, home):

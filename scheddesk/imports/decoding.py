@@ -1,12 +1,14 @@
 """A file's bytes as text, and what the person should know of the code page that was assumed."""
 
 import re
+from io import BytesIO, TextIOWrapper
 
-from charset_normalizer import from_bytes
+import chardet
 from django.utils.translation import gettext as _
 
 from scheddesk.imports.entries import CENTRAL, CODE_PAGES, WESTERN, Remark, UnreadableError
 
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le")
 # What other alphabets turn into when they are read as Western European, and no Western word holds.
 NOT_WESTERN = re.compile(
     r"[^\x00-\x7f\s«»‘’“”„…–—]{3}"  # Cyrillic, Greek, Hebrew, Arabic, Thai and East Asian scripts
@@ -21,17 +23,19 @@ WORDS_SHOWN = 6
 
 def text_of(data: bytes, code_page: str = "") -> tuple[str, list[Remark]]:
     """With no `code_page`, what is not Unicode must make sense as Western European, and gets a note."""
-    # The first of these that fits. The library's own ranking takes a UTF-8 "€" for three Western letters.
-    encodings = ["utf_8", "utf_16", code_page or WESTERN, "utf_16_le"]
-    matches = from_bytes(data, cp_isolation=encodings, preemptive_behaviour=False, threshold=100)
-    texts = [match for match in matches if "\0" not in str(match)]
-    match = min(texts, key=lambda each: encodings.index(each.encoding), default=None)
-    # Unicode in 16 bits has a mark, or the zero bytes of its line ends.
-    if match is None or (match.encoding == "utf_16_le" and b"\0" not in data):
+    encoding = chardet.detect(
+        data,
+        include_encodings=[*UNICODE, code_page or WESTERN],
+        max_bytes=len(data) + 1,
+        no_match_encoding=None,
+        compat_names=False,
+    )["encoding"]
+    try:
+        text = TextIOWrapper(BytesIO(data), encoding or "undefined").read()  # a codec that refuses anything
+    except UnicodeError:
         message = _("This is not text in Unicode or in the %s code page.")
-        raise UnreadableError(f"{message % CODE_PAGES[code_page or WESTERN]} {_remedy()}")
-    text = str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    is_assumed = match.encoding == WESTERN and not code_page and not text.isascii()
+        raise UnreadableError(f"{message % CODE_PAGES[code_page or WESTERN]} {_remedy()}") from None
+    is_assumed = encoding == WESTERN and not code_page and not text.isascii()
     return text, [_assumption(text)] if is_assumed else []
 
 

@@ -50,7 +50,16 @@ def test_a_few_odd_characters_do_not_mislead(name, encoding):
 
 @pytest.mark.parametrize(
     "name",
-    ["Größe prüfen", "Conciliação e ações", "Créée « déjà »", "Päätös £5", "Lunedì, più m³", "¿Nº 3ª?"],
+    [
+        "Größe prüfen",
+        "Conciliação e ações",
+        "Créée « déjà »",
+        "Päätös £5",
+        "Lunedì, più m³",
+        "¿Nº 3ª?",
+        "é",
+        "5µs",
+    ],
 )
 def test_western_text_needs_no_code_page(name):
     assert text_of(f"{name}\n".encode("cp1252"))[0] == f"{name}\n"

@@ -113,7 +113,7 @@ def waiting(now: datetime, limit: int, *, but: Collection[int]) -> Piles:
         replace(pile, count=pile.count + unplanned.get(pile.task.routine_id, 0)) for pile in stored.shown
     ]
     others = [pk for pk in unplanned if pk not in stored.routine_ids][: limit - len(shown)]
-    firsts = first_computed(Routine.objects.filter(pk__in=others), start)
+    firsts = first_computed(list(Routine.objects.filter(pk__in=others)), start)
     return Piles(
         shown=shown + [Pile(task=firsts[pk], count=unplanned[pk]) for pk in others if pk in firsts],
         routine_ids={*stored.routine_ids, *unplanned},

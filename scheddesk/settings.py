@@ -298,6 +298,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "axes": {"level": "ERROR"},
+        "bs4": {"level": "ERROR"},  # a file that it cannot decode gets an error of ours
         "apscheduler": {"level": "ERROR"},  # it warns of every turn that a waiting chore skips
         # At INFO these report every call, and httpx with its whole address, which may hold a secret.
         **{name: {"level": "WARNING"} for name in ("apprise", "httpcore", "httpx", "watchfiles")},

@@ -1,14 +1,13 @@
 """A file's bytes as text, and what the person should know of the code page that was assumed."""
 
+import json
 import re
-from io import BytesIO, TextIOWrapper
 
-import chardet
+from bs4 import UnicodeDammit
 from django.utils.translation import gettext as _
 
 from scheddesk.imports.entries import CENTRAL, CODE_PAGES, WESTERN, Remark, UnreadableError
 
-UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le")
 # What other alphabets turn into when they are read as Western European, and no Western word holds.
 NOT_WESTERN = re.compile(
     r"[^\x00-\x7f\s«»‘’“”„…–—]{3}"  # Cyrillic, Greek, Hebrew, Arabic, Thai and East Asian scripts
@@ -23,19 +22,15 @@ WORDS_SHOWN = 6
 
 def text_of(data: bytes, code_page: str = "") -> tuple[str, list[Remark]]:
     """With no `code_page`, what is not Unicode must make sense as Western European, and gets a note."""
-    encoding = chardet.detect(
-        data,
-        include_encodings=[*UNICODE, code_page or WESTERN],
-        max_bytes=len(data) + 1,
-        no_match_encoding=None,
-        compat_names=False,
-    )["encoding"]
-    try:
-        text = TextIOWrapper(BytesIO(data), encoding or "undefined").read()  # a codec that refuses anything
-    except UnicodeError:
+    # Tried in this order. A few accented names are too little for the library's own guess.
+    allowed = [json.detect_encoding(data), code_page or WESTERN]
+    read = UnicodeDammit(data, user_encodings=allowed)
+    text = re.sub(r"\r\n?", "\n", read.unicode_markup or "")
+    guessed = read.original_encoding not in (read.detector.sniffed_encoding, *allowed)
+    if text and (guessed or read.contains_replacement_characters or "\0" in text):
         message = _("This is not text in Unicode or in the %s code page.")
-        raise UnreadableError(f"{message % CODE_PAGES[code_page or WESTERN]} {_remedy()}") from None
-    is_assumed = encoding == WESTERN and not code_page and not text.isascii()
+        raise UnreadableError(f"{message % CODE_PAGES[code_page or WESTERN]} {_remedy()}")
+    is_assumed = read.original_encoding == WESTERN and not code_page and not text.isascii()
     return text, [_assumption(text)] if is_assumed else []
 
 

@@ -58,6 +58,7 @@ def test_a_few_odd_characters_do_not_mislead(name, encoding):
         "Lunedì, più m³",
         "¿Nº 3ª?",
         "é",
+        "×",
         "5µs",
     ],
 )
@@ -90,6 +91,14 @@ def test_another_code_page_is_asked_for(take, name, code_page):
     assert "choose its code page" in error.text
     take("list.csv", data, code_page=code_page)
     assert Routine.objects.get().name == name
+
+
+@pytest.mark.parametrize(
+    "data", ["name\n".encode("utf-16")[:-1], b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"name\nPr\x81fen\n"]
+)
+def test_what_is_not_text_is_refused(take, data):
+    [error] = take("list.csv", data).errors
+    assert "This is not text in Unicode" in error.text
 
 
 def test_an_assumed_code_page_is_named_with_its_words(take):

@@ -33,9 +33,7 @@ def test_a_report_with_letters_that_the_output_lacks(office, tmp_path):
 
 
 def test_the_commands(office, tmp_path):
-    (file := tmp_path / "list.csv").write_text(
-        SHEET + "Bad\x1b[2J,dialy at half past nine on the last working day,job\n"
-    )
+    (file := tmp_path / "list.csv").write_text(SHEET + "Bad\x1b[2J,dialy,job\n")
     with pytest.raises(CommandError, match="--skip-errors"):
         command("importroutines", file)
     said = command("importroutines", file, "--skip-errors", "--dry-run", "--resume")

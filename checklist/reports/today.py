@@ -68,8 +68,8 @@ class Running:
         return self.place + self.behind
 
 
-def _runs_by_itself(now: datetime) -> Q:
-    return LET_BY_PAUSE & let_by_window(Window.current(now).start)
+def _runs_by_itself(window_start: datetime) -> Q:
+    return LET_BY_PAUSE & let_by_window(window_start)
 
 
 def _piles(rows: TaskQuerySet, column: str, limit: int, *, latest: bool = False) -> Piles:
@@ -105,9 +105,9 @@ def done_since(start: datetime, limit: int) -> Piles:
 def waiting(now: datetime, limit: int, *, but: Collection[int]) -> Piles:
     """Tasks that are due or to be retried and need nobody, except those of the routines in `but`."""
     due = Q(run_at__lte=now) | Q(state=State.RETRYING)
-    rows = Task.objects.filter(due, _runs_by_itself(now), state__in=QUEUED, flag=None, lead=None)
-    stored = _piles(rows.exclude(routine__in=but), "scheduled_for", limit)
     start = Window.current(now).start
+    rows = Task.objects.filter(due, _runs_by_itself(start), state__in=QUEUED, flag=None, lead=None)
+    stored = _piles(rows.exclude(routine__in=but), "scheduled_for", limit)
     unplanned = {pk: count for pk, count in count_unplanned(start, now).items() if pk not in but}
     shown = [
         replace(pile, count=pile.count + unplanned.get(pile.task.routine_id, 0)) for pile in stored.shown
@@ -126,7 +126,7 @@ def late(now: datetime, limit: int) -> Piles:
     open_and_late = f"""SELECT t.id FROM checklist_task t
         WHERE t.state IN ({quoted([*QUEUED, State.RUNNING])}) AND {is_late(now.timestamp())}"""
     rows = Task.objects.filter(
-        unindexed(_runs_by_itself(now) & Q(scheduled_for__gte=Window.current(now).start)),
+        unindexed(LET_BY_PAUSE & Q(scheduled_for__gte=Window.current(now).start)),
         pk__in=RawSQL(open_and_late, []),
         flag=None,
         invalidations=0,
@@ -148,7 +148,7 @@ def running(now: datetime, limit: int) -> tuple[list[Running], set[int], int]:
     shown = tasks[:limit]
     runs = {run.task_id: run for run in Run.objects.filter(task__in=shown, busy=True)}
     queue = Task.objects.filter(
-        _runs_by_itself(now), state=State.WAITING, run_at__lte=now, flag=None, lead=None
+        _runs_by_itself(Window.current(now).start), state=State.WAITING, run_at__lte=now, flag=None, lead=None
     )
     behind = dict(queue.values_list(_ROUTINE).annotate(Sum("count")))
     ahead = _any(

@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from checklist.models import Task
 from checklist.reports.tasks import list_tasks
+from checklist.startable import LET_BY_PAUSE
 from checklist.states import QUEUED, State
 from checklist.times import seconds
 from routines.models import Routine
@@ -37,7 +38,7 @@ def coming_tasks(routines: Sequence[Routine], now: datetime) -> list[Task]:
         for task in list_tasks(now, routine_ids=calm, states=[State.PLANNED], start=now, end=end, page=1000)
         if task.pk is None and task.run_at >= (task.routine.paused_until or now)
     )
-    will_run = Q(routine__paused_at=None) | Q(requested=True) | Q(routine__paused_until__lte=F("run_at"))
+    will_run = LET_BY_PAUSE | Q(routine__paused_until__lte=F("run_at"))
     stored = Task.objects.filter(will_run, routine__in=routines, state__in=QUEUED, run_at__range=(now, end))
     tasks = [
         *islice(untouched, MOST_ENTRIES),

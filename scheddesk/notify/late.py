@@ -12,7 +12,7 @@ from checklist.actions.clock import CLOCK_TOLERANCE
 from checklist.actions.plan import plan
 from checklist.actions.writing import writing
 from checklist.models import Task, Window
-from checklist.reports.rows import due_at
+from checklist.reports.rows import due_at, no_index
 from checklist.states import State
 from checklist.times import moment, seconds
 from routines.models import Routine
@@ -56,7 +56,7 @@ def look_for_late(now: datetime) -> None:
 
 def _plan_overdue(now: datetime) -> None:
     """With no scheduler, a task may be late before it has a row."""
-    unplanned = Routine.objects.filter(paused_at=None, archived_at=None, next_due_at__lt=now)
+    unplanned = Routine.objects.unpaused().filter(next_due_at__lt=now)
     overdue = unplanned.filter(next_due_at__lte=now.timestamp() - F("versions__due_within"))
     if ids := set(overdue.exclude(latest__notify=[]).order_by().values_list("pk", flat=True)):
         with writing():
@@ -105,9 +105,9 @@ def _late_tasks(since: datetime, until: datetime) -> Iterator[Any]:
 
 
 def _moved_tasks(bounds: dict[str, int]) -> Iterable[Task]:
-    # Settling takes a task's AdHoc away. The expression keeps the database to the index of completion times.
+    # Settling takes a task's AdHoc away, so these are found by the index of completion times.
     succeeded = f"""SELECT t.*, v.due_within FROM checklist_task t CROSS JOIN routines_routineversion v
-        WHERE t.completed_at > %(since)s AND t.adhoc_record IS NOT NULL AND t.state || '' = '{State.SUCCEEDED}'
+        WHERE t.completed_at > %(since)s AND t.adhoc_record IS NOT NULL AND {no_index("t.state = 'succeeded'")}
           AND v.id = t.governed_by_id AND {_WATCHED} AND t.completed_at > {due_at()} + v.due_within
           AND {due_at()} + v.due_within > %(since)s AND {due_at()} + v.due_within <= %(until)s"""
     # Open ones first, and by id, so that one that succeeds between the two queries is found once.

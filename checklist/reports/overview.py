@@ -49,6 +49,7 @@ def first_to_come(routines: Collection[Routine], now: datetime) -> dict[int, Tas
 
 def next_starts(routines: Collection[Routine], now: datetime) -> dict[int, datetime]:
     """Only the times of `first_to_come`, for which few schedules need to be read."""
+    routines = [routine for routine in routines if not routine.archived_at]
     going = [routine for routine in routines if routine.next_due_at and not routine.paused]
     touched = stored_ahead([routine.pk for routine in going])
     found = {each.pk: each.next_due_at for each in going if each.next_due_at and each.next_due_at > now}

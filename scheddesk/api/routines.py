@@ -137,9 +137,8 @@ def show_routines(found: Sequence[Routine]) -> Any:
     versions: list[Any] = [routine.version for routine in found]
     for routine, version in zip(found, versions, strict=True):
         version.routine = routine
+        version.next_run, version.last_run = coming.get(routine.pk), last.get(routine.pk)
         version.archived = routine.archived_at is not None
-        version.next_run = None if version.archived else coming.get(routine.pk)
-        version.last_run = last.get(routine.pk)
         version.ended = not (version.archived or routine.next_due_at or version.manual or routine.problem)
     return RoutineSerializer(versions, many=True).data
 

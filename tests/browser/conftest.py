@@ -15,6 +15,14 @@ PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 expect.set_options(timeout=15_000)
 
 
+def create_admin(page, name, password):
+    """On the page that the set-up link opens."""
+    page.get_by_label("User name").fill(name)
+    page.locator("[name=password1]").fill(password)
+    page.get_by_label("Password again").fill(password)
+    page.get_by_role("button", name="Create my account").click()
+
+
 @pytest.fixture(scope="session")
 def browser():
     program = require(next(filter(None, map(shutil.which, PROGRAMS)), None), "Chromium")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.conftest import PROGRAMS
+from tests.browser.conftest import PROGRAMS, create_admin
 from tests.site import ROOT, Site
 
 IMAGES = ROOT / "docs" / "images"
@@ -59,10 +59,7 @@ def main():
             base_url=site.url, timezone_id="Europe/London", locale="en-GB", reduced_motion="reduce"
         )
         page.goto(link)
-        page.get_by_label("User name").fill("admin")
-        page.locator("[name=password1]").fill(PASSWORD)
-        page.get_by_label("Password again").fill(PASSWORD)
-        page.get_by_role("button", name="Create my account").click()
+        create_admin(page, "admin", PASSWORD)
         expect(page.get_by_text("you are its admin")).to_be_visible()
         tour(page)
 

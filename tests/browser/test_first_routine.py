@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.browser.conftest import create_admin
 from tests.conftest import PASSWORD
 
 
@@ -7,10 +8,7 @@ def test_from_the_set_up_link_to_a_first_routine_that_has_run(site, open_page, a
     link = site.serve().wait_for_output(r"http\S+/setup/\S+")[0]
     page = open_page(site.url)
     page.goto(link)
-    page.get_by_label("User name").fill("grace")
-    page.locator("[name=password1]").fill(PASSWORD)
-    page.get_by_label("Password again").fill(PASSWORD)
-    page.get_by_role("button", name="Create my account").click()
+    create_admin(page, "grace", PASSWORD)
     expect(page.get_by_text("Nothing is scheduled yet.")).to_be_visible()
     axe(page)
 

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from checklist.models import Lease, Scheduler
 from scheddesk.accounts.actions import setup_code
 from scheddesk.accounts.models import Person
+from tests.browser.conftest import create_admin
 from tests.conftest import PASSWORD
 
 
@@ -13,10 +14,7 @@ def test_a_newcomer_sets_up_logs_out_and_logs_in(page_as, axe):
     page = page_as(None, timezone_id="Asia/Tokyo")
     page.goto(f"/setup/{setup_code()}/")
     axe(page)
-    page.get_by_label("User name").fill("Grace")
-    page.locator("[name=password1]").fill(PASSWORD)
-    page.get_by_label("Password again").fill(PASSWORD)
-    page.get_by_role("button", name="Create my account").click()
+    create_admin(page, "Grace", PASSWORD)
     expect(page.get_by_text("you are its admin")).to_be_visible()
     page.get_by_role("button", name="grace Tokyo time").click()
     page.get_by_role("button", name="Log out").click()

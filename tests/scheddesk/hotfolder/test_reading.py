@@ -153,7 +153,7 @@ def test_the_dates_that_joc_cockpit_writes_from_its_calendars():
     reading = read(
         JOB,
         run_time(
-            '<date calendar="/work" date="2027-03-04"><period single_start="8:00"/></date>'
+            '<date calendar="/weekdays" date="2027-03-04"><period single_start="8:00"/></date>'
             '<holidays><holiday calendar="/off" date="2027-03-05"/></holidays>'
             '<calendars><![CDATA[{"calendars": []}]]></calendars>'
         ),

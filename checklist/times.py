@@ -2,8 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import chain
+
+from routines.schedule.clock import moment as moment  # the reverse of `seconds`
 
 # A series is cut into spans of at most this many ranges, so that rewriting a span's row stays cheap.
 MOST_RANGES = 200
@@ -11,10 +13,6 @@ MOST_RANGES = 200
 
 def seconds(moment: datetime) -> int:
     return int(moment.timestamp())
-
-
-def moment(instant: float) -> datetime:
-    return datetime.fromtimestamp(instant, UTC)
 
 
 def task_id(scheduled_for: datetime, number: int) -> str:

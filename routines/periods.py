@@ -1,13 +1,13 @@
 """Periods that are a whole day, week, month or quarter, as local dates."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from routines.models import Period, RoutineVersion
 from routines.schedule import Schedule
-from routines.schedule.clock import instant_of, local
+from routines.schedule.clock import instant_of, local, moment
 from routines.schedule.periods import DAYS, MONTHS, QUARTERS, WEEKS, Unit
 
 # The unit, and how many of them the period lies before the one that holds the scheduled time.
@@ -46,7 +46,7 @@ def period_rule(version: RoutineVersion) -> tuple[object, ...]:
 def days_of(version: RoutineVersion, instant: float) -> PeriodDates:
     """The period of a task that is scheduled at `instant`."""
     unit, back = UNITS[version.period]
-    number = unit.number(datetime.fromtimestamp(instant, version.zone).toordinal())
+    number = unit.number(moment(instant, version.zone).toordinal())
     if version.moving_schedule:
         if instant < _edge(version, unit, number):
             number -= 1
@@ -67,7 +67,7 @@ def joined_days_of(version: RoutineVersion, instant: float, previous: float | No
 def joined_previous(version: RoutineVersion, previous: datetime) -> datetime:
     """Where a period "since the previous task" starts, if that task was about an earlier day, week or the like."""
     if version.periods_from and _is_first(version, previous.timestamp()):
-        return datetime.fromtimestamp(midnight(version, version.periods_from), UTC)
+        return moment(midnight(version, version.periods_from))
     return previous
 
 

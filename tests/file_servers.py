@@ -1,8 +1,6 @@
 """Throwaway OpenSSH and Samba servers on loopback. Their one account exists only for them, through nss_wrapper."""
 
 import os
-import pwd
-import resource
 import shutil
 import socket
 import subprocess
@@ -23,6 +21,7 @@ class FileServer:
     """Serves `files`. Leave `running()` and enter it again to restart it."""
 
     def __init__(self, folder, largest_file=LARGEST_FILE):
+        pwd = pytest.importorskip("pwd", reason="These servers do not run on Windows")
         self.folder, self.files, self.port = folder, folder / "files", free_port()
         self.files.mkdir()
         self._largest_file = largest_file
@@ -48,7 +47,7 @@ class FileServer:
     @contextmanager
     def running(self):
         as_user = {"user": self.account.pw_uid, "group": self.account.pw_gid, "extra_groups": []}
-        limit = self._largest_file or resource.RLIM_INFINITY
+        limit = self._largest_file or "unlimited"
         with serving(
             ["sh", "-c", 'trap "" XFSZ; exec "$@"', "sh", "prlimit", f"--fsize={limit}", *self.argv],
             self.folder / "log",

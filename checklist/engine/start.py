@@ -181,8 +181,8 @@ def as_claim(
     start: Start, run_id: int, started_at: datetime, resumed_at: datetime | None = None, *, detached: bool
 ) -> Claim:
     task, zone = start.task, start.version.zone
-    scheduled_for = datetime.fromtimestamp(task.scheduled_for, zone)
-    previous_for = None if task.previous_for is None else datetime.fromtimestamp(task.previous_for, zone)
+    scheduled_for = moment(task.scheduled_for, zone)
+    previous_for = None if task.previous_for is None else moment(task.previous_for, zone)
     period_start, period_end = period_of(
         scheduled_for, previous_for, start.timeline.versions[task.governed_by_id]
     )

@@ -1,10 +1,11 @@
-from datetime import UTC, datetime
+from datetime import datetime
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, models
 from django.db.models import Q
 
 from checklist import sql
+from checklist.times import moment
 from routines.models.fields import InstantField
 
 
@@ -23,9 +24,7 @@ class Window(models.Model):
     def current(cls, now: datetime) -> "Window":
         """The stored window or, before the first start-up, the one that would begin now."""
         for row in sql.select("SELECT id, start FROM checklist_window"):  # nearly every action asks
-            return cls.from_db(
-                DEFAULT_DB_ALIAS, row._fields, [row.id, datetime.fromtimestamp(row.start, UTC)]
-            )
+            return cls.from_db(DEFAULT_DB_ALIAS, row._fields, [row.id, moment(row.start)])
         return cls(id=1, start=(settings.WINDOW_START or now).replace(microsecond=0))
 
     @classmethod

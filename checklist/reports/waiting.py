@@ -1,7 +1,7 @@
 """Why a task waits, in plain words."""
 
 from collections.abc import Collection, Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 
 from django.db.models import Min, Q
@@ -16,6 +16,7 @@ from checklist.reports.status import SchedulerStatus, scheduler_status
 from checklist.startable import STARTABLE
 from checklist.states import QUEUED, Flag, State
 from checklist.steps import Position, demands_at
+from checklist.times import moment
 from routines import formats
 from routines.chains.paths import BrokenChainError, MissingChainError
 from routines.chains.step_names import worded_step
@@ -169,7 +170,7 @@ class Waiting:
                 {f"WHERE r.id IN ({sql.marks(ids)})" if ids else ""}""",
             ids,
         )
-        return {row.id: datetime.fromtimestamp(row.run_at, UTC) for row in rows if row.run_at is not None}
+        return {row.id: moment(row.run_at) for row in rows if row.run_at is not None}
 
     @cached_property
     def _first_stuck(self) -> dict[int, datetime]:

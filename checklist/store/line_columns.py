@@ -1,7 +1,6 @@
 """What a report says of each task. It is worked out a column at a time, which is several times quicker."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
 from functools import partial
 from itertools import chain
 from math import trunc
@@ -153,7 +152,7 @@ class LineMaker:
                 version, at = by_routine[whole[pk].routine_id].versions[pk], ends[index]
                 key: tuple[object, ...] = (
                     period_rule(version),
-                    datetime.fromtimestamp(at, version.zone).date(),
+                    moment(at, version.zone).date(),
                 )
                 if version.periods_from:  # its first period goes by the time before it, which is in `starts`
                     key += (pk, at)

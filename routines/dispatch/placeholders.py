@@ -8,7 +8,7 @@ from typing import Any
 
 from routines.dispatch.contract import Dispatch
 from routines.dispatch.declared import TIMES
-from routines.dispatch.templates import FORMATS
+from routines.dispatch.templates import FORMATS, strftime
 
 # A format has a `%`, or is a named one after one of the times. That leaves the likes of jq's `{name: .name}` alone.
 _NAMED = f"(?:{'|'.join(f'(?<={name}:)' for name in TIMES)})(?:{'|'.join(FORMATS)})"
@@ -67,7 +67,7 @@ def fill(
         if match["format"] in FORMATS and isinstance(value, date):
             return escape(FORMATS[match["format"]](value))
         if match["format"] and value is not None:
-            return escape(value.strftime(match["format"])) if isinstance(value, date) else match[0]
+            return escape(strftime(value, match["format"])) if isinstance(value, date) else match[0]
         return escape(as_text(value))
 
     return (PLACEHOLDER_IN_CODE if code else PLACEHOLDER).sub(replacement, template)

@@ -12,6 +12,7 @@ from routines.formats import Formats
 
 # `{{name}}` stands for the text `{name}`.
 FIELD = re.compile(r"\{(?P<plain>\{\w+\})\}|\{(?P<name>\w+)(?::(?P<format>[^{}\s][^{}]*))?\}")
+DATE_CODE = re.compile(r"%-(?P<unpadded>[deHIjmMSUVWy])|%[^A-Za-z%]*[EO]?[A-Za-z%]?")
 NOT_IN_A_FILE_NAME = re.compile(r'[<>:"/\\|?*\0-\x1f\x7f]|\A[. ]+\Z')
 
 # What every text can hold besides values, with the words for a menu.
@@ -53,6 +54,22 @@ def built_in_values(
         "period_last_day": max(start, end - timedelta(seconds=1)).date(),
         "period_end": end,
     }
+
+
+def strftime(at: date, style: str) -> str:
+    """Python's own refuses `%-d` and `%s` on Windows, and on Linux its `%s` ignores the time's zone."""
+
+    def written(code: re.Match[str]) -> str:
+        if code["unpadded"]:
+            return str(int(at.strftime("%" + code["unpadded"])))
+        if code[0] == "%s":
+            return str(int((at if isinstance(at, datetime) else datetime.combine(at, time())).timestamp()))
+        try:
+            return at.strftime(code[0])
+        except ValueError:  # from Windows. Linux leaves a code that it does not know as it is.
+            return code[0]
+
+    return DATE_CODE.sub(written, style)
 
 
 def _written(at: date, style: str, wording: Formats | None) -> str:
@@ -102,7 +119,7 @@ def fill_template(
         value, style = values[match["name"]], match["format"]
         if isinstance(value, date):
             usual = "%Y-%m-%d %H:%M" if isinstance(value, datetime) else "%Y-%m-%d"
-            value = _written(value, style, wording) if style in FORMATS else value.strftime(style or usual)
+            value = _written(value, style, wording) if style in FORMATS else strftime(value, style or usual)
             value = value.replace(":", ".") if file_name else value
         return NOT_IN_A_FILE_NAME.sub("_", value) if file_name else value
 

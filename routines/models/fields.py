@@ -1,7 +1,9 @@
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from django.db import models
+
+from routines.schedule.clock import moment
 
 
 class InstantField(models.DateTimeField):
@@ -20,4 +22,4 @@ class InstantField(models.DateTimeField):
         return None if value is None else value.timestamp()
 
     def from_db_value(self, value: float | None, expression: Any, connection: Any) -> datetime | None:
-        return None if value is None else datetime.fromtimestamp(value, UTC)
+        return None if value is None else moment(value)

@@ -1,7 +1,7 @@
 """Between instants and the wall clock. A day is a date's ordinal, an instant whole UTC seconds."""
 
 from bisect import bisect_left
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -13,6 +13,13 @@ EPOCH = date(1970, 1, 1).toordinal()
 # Every time lies in [EARLIEST, LATEST), so that it is a valid datetime in any zone and on any system.
 EARLIEST = 0
 LATEST = (date(9999, 12, 30).toordinal() - EPOCH) * DAY
+_START = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def moment(instant: float, zone: tzinfo = UTC) -> datetime:
+    """As `datetime.fromtimestamp`, which on Windows fails before 1970 and after the year 3000."""
+    at = _START + timedelta(0, instant)
+    return at if zone is UTC else at.astimezone(zone)
 
 
 def midnight(day: int) -> int:
@@ -21,8 +28,7 @@ def midnight(day: int) -> int:
 
 
 def offset_at(instant: int, zone: ZoneInfo) -> int:
-    moment = zone.fromutc(datetime(1970, 1, 1, tzinfo=zone) + timedelta(0, instant))
-    return _seconds(moment.utcoffset())
+    return _seconds(moment(instant, zone).utcoffset())
 
 
 def local(instant: int, zone: ZoneInfo) -> tuple[int, int]:

@@ -6,13 +6,13 @@ on the day of typing, and each wording that turns out to be misread, is dealt wi
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from itertools import islice
 from zoneinfo import ZoneInfo
 
 from dateutil.relativedelta import relativedelta
 
-from routines.schedule.clock import LATEST
+from routines.schedule.clock import LATEST, moment
 from routines.schedule.english import read_english
 from routines.schedule.english.drafts import read_drafts
 from routines.schedule.english.misreadings import corrected, names_holidays
@@ -64,7 +64,7 @@ class SavingContext:
         rest = line[: length.start()] + line[length.end() :] if length else line
         if not self.corrects and self._is_readable(line):
             return line
-        rest = with_fixed_dates(rest, datetime.fromtimestamp(self.now, self.zone), self._is_readable)
+        rest = with_fixed_dates(rest, moment(self.now, self.zone), self._is_readable)
         if not self._is_readable(rest):
             return rest if rest.strip() else line
         rest = corrected(rest)
@@ -99,15 +99,15 @@ class SavingContext:
             )
         unit = length["unit"] and meaning(length["unit"])
         seconds = {"minute": 60, "hour": 3600}.get(unit, 0) * count
-        moment = datetime.fromtimestamp(times[-1] + max(seconds - 1, 0), self.zone)
+        last = moment(times[-1] + max(seconds - 1, 0), self.zone)
         if seconds or not unit:
-            return f"{moment:%Y-%m-%d %H:%M:%S}".removesuffix(":00")
+            return f"{last:%Y-%m-%d %H:%M:%S}".removesuffix(":00")
         if unit == "workday":
-            days = (moment.date() + timedelta(days=ahead) for ahead in range(10 * count + 366))
+            days = (last.date() + timedelta(days=ahead) for ahead in range(10 * count + 366))
             return str([*islice(filter(self.working_days.is_working, days), count)][-1])
         months = {"month": 1, "quarter": 3, "year": 12}.get(unit, 0) * count
         days_long = {"day": 1, "week": 7, "fortnight": 14}.get(unit, 0) * count
-        return str(moment.date() + relativedelta(months=months, days=days_long - 1))
+        return str(last.date() + relativedelta(months=months, days=days_long - 1))
 
 
 def doubts_about(

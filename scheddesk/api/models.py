@@ -1,13 +1,14 @@
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from django.db import models
 
 from checklist import sql
 from routines.models.fields import InstantField
+from routines.schedule.clock import moment
 
 KEPT_FOR = timedelta(days=7)
 
-_cleared_at = datetime.fromtimestamp(0, UTC)
+_cleared_at = moment(0)
 
 
 class IdempotencyKey(models.Model):

@@ -27,7 +27,7 @@ class AsJson(WithoutTokens):
 
 
 def json_line(record: logging.LogRecord, message: str) -> str:
-    time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+    time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")  # noqa: TID251
     level = record.levelname.lower()
     return json.dumps(
         {"time": time, "level": level, "logger": record.name, "process": record.process, "message": message}

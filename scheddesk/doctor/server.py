@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 
 from checklist.models import Event, Lease
 from checklist.reports.status import scheduler_status
+from routines.schedule.clock import moment
 from scheddesk.backup.nightly import backup_folder
 from scheddesk.common.words import file_size, when
 from scheddesk.conf.addresses import PUBLIC_CERTIFICATE, has_own_certificate
@@ -159,7 +160,7 @@ def _backups(now: datetime) -> Finding:
         if oldest and oldest < now - OLDEST_BACKUP:
             return found(Verdict.PROBLEM, _("There is no nightly backup in %s.") % folder, remedy)
         return found(Verdict.FINE, _("The first is made tonight, in %s.") % folder)
-    newest = datetime.fromtimestamp(max(times), UTC)
+    newest = moment(max(times))
     text = _("The newest is from %s.") % when(newest, now)
     if newest < now - OLDEST_BACKUP:
         return found(Verdict.PROBLEM, text, remedy)

@@ -1,7 +1,7 @@
 """Reports as CSV and xlsx downloads, in constant memory. Times are those of one zone, which the heading names."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import datetime, timedelta, tzinfo
+from datetime import timedelta, tzinfo
 from functools import partial
 from itertools import chain
 from math import floor, trunc
@@ -16,6 +16,7 @@ from checklist.models import EventKind
 from checklist.store.lines import Lines
 from checklist.store.query import LABELS, ReportQuery
 from routines.phrases import restored, translated
+from routines.schedule.clock import moment
 from routines.versions.timeline import LATEST
 from scheddesk.accounts.reading import Reading
 from scheddesk.common import sheets
@@ -69,7 +70,7 @@ def xlsx_download(
     cover: Mapping[str, Table] | None = None,
 ) -> StreamingHttpResponse:
     """A sheet for each report, after those in `cover`."""
-    minutes = _Remembered(lambda minute: datetime.fromtimestamp(minute * 60, zone).replace(tzinfo=None))
+    minutes = _Remembered(lambda minute: moment(minute * 60, zone).replace(tzinfo=None))
     cells: dict[ColumnType, Converter] = {
         kind: _looked_up(_Remembered(word)) for kind, word in _words().items()
     }
@@ -123,11 +124,11 @@ def _local_times(quarters: _Remembered, column: Sequence[float | None]) -> list[
 def _quarter_hour(zone: tzinfo, number: int) -> tuple[float, float, str, list[str]]:
     """Its start and end, then the local times of its seconds: what they all begin with, and how each goes on."""
     seconds = range(number * QUARTER, (number + 1) * QUARTER)
-    first, last = datetime.fromtimestamp(seconds[0], zone), datetime.fromtimestamp(seconds[-1], zone)
+    first, last = moment(seconds[0], zone), moment(seconds[-1], zone)
     ends = float(seconds.start), float(seconds.stop)  # which are quicker to compare with instants
     if (first.minute % 15, first.second) == (0, 0) and first.utcoffset() == last.utcoffset():
         return *ends, first.isoformat(" ")[:13], _WITHIN_HOUR[first.minute]
-    return *ends, "", [datetime.fromtimestamp(second, zone).isoformat(" ")[:19] for second in seconds]
+    return *ends, "", [moment(second, zone).isoformat(" ")[:19] for second in seconds]
 
 
 def _looked_up(results: _Remembered) -> Converter:

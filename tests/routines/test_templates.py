@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -23,6 +24,7 @@ MARCH = {
             "2027-W09 2027-Q1 31 March 2027",
         ),
         ("{period_start:%d.%m}", "01.03"),
+        ("{period_start:%-d.%-m. %-H%% %%s %Q 5%}", "1.3. 0% %s %Q 5%"),
         ("{a} {{a}} {a: 1} { }", "{routine} {a} {a: 1} { }"),
         ("{b}", "No earlier step left a value named “b”. The values are: a."),
     ],
@@ -38,6 +40,11 @@ def test_a_text_is_filled_in(text, filled):
 def test_a_pattern_narrows_the_files_and_a_value_is_no_wildcard(pattern, taken):
     files = {"a [1].csv": "1", "b.txt": b"2", "c.pdf": "3"}
     assert run(Clerk, {"files": pattern}, files=files, values={"a": "*", "b": "B"}).message == taken
+
+
+def test_seconds_since_1970_are_the_same_in_every_zone():
+    in_tokyo = datetime(1970, 1, 2, 9, tzinfo=ZoneInfo("Asia/Tokyo"))
+    assert fill("{period_start:%s}", {"period_start": in_tokyo}) == "86400"
 
 
 def test_an_admins_text_takes_named_formats_for_the_times_alone():

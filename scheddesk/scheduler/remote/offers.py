@@ -1,13 +1,13 @@
 """A run's address for workers, and what the web server and the scheduler tell each other in its folder."""
 
 import re
-from datetime import UTC, datetime
 from pathlib import Path
 
 from django.conf import settings
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from checklist.models.run import run_folder
+from routines.schedule.clock import moment
 from scheddesk.conf.addresses import base_url
 
 HEARD = "worker.heard"  # touched by each request of the worker that has the run
@@ -32,6 +32,4 @@ def run_with(token: str) -> tuple[Path, int] | None:
         return None
     if not found["run"]:
         return settings.HOME / "trials" / found["name"], 0
-    return run_folder(int(found["run"]), datetime.fromtimestamp(int(found["started"]), UTC)), int(
-        found["run"]
-    )
+    return run_folder(int(found["run"]), moment(int(found["started"]))), int(found["run"])

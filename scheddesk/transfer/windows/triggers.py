@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from django.utils.translation import gettext as _
 
 from routines.schedule import Schedule, ScheduleError
-from routines.schedule.clock import DAY
+from routines.schedule.clock import DAY, moment
 from routines.schedule.names import MONTH_NAMES, WEEKDAY_NAMES, clock_time, listed, ordinal, time_length
 from routines.versions.timeline import LATEST
 from routines.wording import in_words
@@ -105,7 +105,7 @@ def _calendar_line(
     every = f"every {time_length(step)} from {_clock(start)}"
     # From its first real start, or the repeats of a day before StartBoundary would reach past it.
     if not 0 < length < DAY and (first := Schedule(starts, zone=zone, anchor=0).after(0)):
-        start = datetime.combine(datetime.fromtimestamp(first, zone).date(), start.time())
+        start = datetime.combine(moment(first, zone).date(), start.time())
         bounds = _bounds(start, end, rhythm)
     if 0 < length <= LONGEST_RANGE:
         return f"{every} for {time_length(length)} {days} {bounds}"

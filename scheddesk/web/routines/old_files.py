@@ -1,7 +1,6 @@
 """Lists, in the form of a `delete-files` step, the files that it would delete."""
 
 import heapq
-from datetime import UTC, datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -15,6 +14,7 @@ from routines.dispatch import SetupError
 from routines.dispatch.patterns import split_patterns
 from routines.dispatch.templates import FIELD
 from routines.phrases import error_text, translated
+from routines.schedule.clock import moment
 from scheddesk.accounts.access import actor
 from scheddesk.accounts.roles import Role
 from scheddesk.definitions import connection_test
@@ -67,7 +67,7 @@ def _listing(place: str, pattern: str, older_than_days: int) -> dict[str, Any]:
         "count": len(files),
         "missing": missing,
         "size": sum(file.size for file in files),
-        "files": [(file.path, datetime.fromtimestamp(max(0, file.modified or 0), UTC)) for file in newest],
+        "files": [(file.path, moment(max(0, file.modified or 0))) for file in newest],
         "more": len(files) - len(newest),
         "has_values": bool(values),
     }

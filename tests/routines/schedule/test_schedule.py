@@ -1,14 +1,14 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from itertools import islice
 from pathlib import Path
 
 import pytest
 
 from routines.schedule import ScheduleError, WorkingDays
-from routines.schedule.clock import DAY, LATEST
+from routines.schedule.clock import DAY, LATEST, moment
 from tests.routines.schedule.series import ENGLAND, build, instant, shown, walk
 
 KINDS = [
@@ -68,8 +68,8 @@ def test_rules_run_back_before_the_anchor(text, before):
 def test_times_stay_between_1970_and_9999(text, zone):
     schedule = build(text, zone=zone, working_days=ENGLAND)
     first, last = schedule.after(-(10**15)), schedule.before(10**15)
-    assert datetime.fromtimestamp(first, UTC).year <= 1971
-    assert datetime.fromtimestamp(last, UTC).year >= 9998
+    assert moment(first).year <= 1971
+    assert moment(last).year >= 9998
     assert (schedule.before(first), schedule.after(last)) == (None, None)
     assert next(schedule.ranges(-(10**15), 10**15))[0] == first
     assert schedule.count(last, 10**15) == 1

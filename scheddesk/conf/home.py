@@ -62,7 +62,7 @@ def make_folder(folder: Path) -> Path:
 
 def keep_private(home: Path) -> None:
     """For a data folder that was there before and is open to others: the database holds people's sessions."""
-    if not home.stat().st_mode & 0o077:
+    if WINDOWS or not home.stat().st_mode & 0o077:
         return
     with suppress(PermissionError):  # as on a share
         for name in ("runs", "trials", "work"):

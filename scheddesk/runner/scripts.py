@@ -6,7 +6,7 @@ import subprocess
 from typing import NamedTuple
 
 MARK = "\ufeff"  # without it, Windows PowerShell reads a file in the system's old code page
-CMD = ["cmd.exe", "/d", "/q", "/c"]
+CMD_OPTIONS = ["/d", "/q", "/c"]
 NEEDS_CMD = re.compile(r"(.*[\\/])?cmd(\.exe)?|.*\.(bat|cmd)", re.IGNORECASE)
 POWERSHELL = re.compile(r"(.*[\\/])?(powershell|pwsh)(-preview)?(\.exe)?", re.IGNORECASE)
 POWERSHELL_OPTIONS = {
@@ -37,6 +37,8 @@ try { & (Join-Path $PSScriptRoot 'script.ps1') | Out-Default } catch {
 } finally { [IO.File]::Delete("$PSScriptRoot/unfinished") }
 exit $LASTEXITCODE
 """
+# Without `call`, cmd loses the exit code of some scripts. `call` reads its line twice, hence the doubled signs.
+CALL_CMD = "@call %%SCHEDDESK_CMD_SCRIPT%%\n@exit %errorlevel%\n"
 
 
 class Launch(NamedTuple):
@@ -65,13 +67,11 @@ def launch_of(argv: list[str], script: str, cwd: str, prefix: str, *, windows: b
         name = "script" if words else "script.sh"
         files, words = {name: script}, [*(words or ["/bin/sh"]), prefix + name]
     else:
-        files = {"start.cmd": _start_cmd(cwd if on_a_share else ""), "script.cmd": script}
-        # cmd fills in a variable once, so a quoted path in one may hold &, ^ and %. `call` would read it twice.
-        # Without `call` or `& exit`, cmd loses the exit code of some scripts.
-        env = {
-            f"SCHEDDESK_CMD_{name.upper()}": f'"{prefix}{name}.cmd" & exit' for name in ("start", "script")
-        }
-        words, cwd = [*CMD, "%SCHEDDESK_CMD_START%"], "" if on_a_share else cwd
+        texts = {"start": _start_cmd(cwd if on_a_share else ""), "call": CALL_CMD, "script": script}
+        files = {f"{name}.cmd": text for name, text in texts.items()}
+        # cmd fills in a variable once, so a quoted path in one may hold &, ^ and %.
+        env = {f"SCHEDDESK_CMD_{name.upper()}": f'"{prefix}{name}.cmd"' for name in texts}
+        words, cwd = ["cmd.exe", *CMD_OPTIONS, "%SCHEDDESK_CMD_START%"], "" if on_a_share else cwd
     if windows:
         files = {name: re.sub(r"\r?\n", "\r\n", text) for name, text in files.items()}
     return Launch(words, files, cwd, env)
@@ -88,13 +88,19 @@ def _with_options(words: list[str]) -> list[str]:
 
 def _start_cmd(share: str) -> str:
     """cmd reads a batch file in the console's code page, and cannot work in a share until it has a drive letter."""
-    # In a cmd of its own, so that its `exit` comes back here. The doubled signs leave the variable to that cmd.
-    script = " ".join([*CMD, "%%SCHEDDESK_CMD_SCRIPT%%"])
-    lines = ["@chcp 65001 <nul >nul"]  # without `<nul`, chcp would use up the script's input
+    lines = [
+        # Without `<nul`, chcp would use up the script's input.
+        r'@"%SystemRoot%\System32\chcp.com" 65001 <nul >nul',
+        # cmd would look in the working folder first, and run what anyone had put there under a usual name.
+        "@set NoDefaultCurrentDirectoryInExePath=1",
+        '@set "PATH=%PATH%;."',
+    ]
     if share:
         folder = share.replace("/", "\\").replace("%", "%%")
-        lines += [f'@pushd "{folder}" || exit /b 1']
+        lines += [f'@pushd "{folder}" || exit 1']
+    # In a cmd of its own, so that its `exit` comes back here. The doubled signs leave the variable to that cmd.
+    script = " ".join([r'"%SystemRoot%\System32\cmd.exe"', *CMD_OPTIONS, "%%SCHEDDESK_CMD_CALL%%"])
     # cmd fills in %errorlevel% when it reads the line, so before `del` and `popd` can change it.
-    last = ['@del "%~dp0unfinished"', *(["popd"] if share else []), "exit /b %errorlevel%"]
+    last = ['@del "%~dp0unfinished"', *(["popd"] if share else []), "exit %errorlevel%"]
     lines += ['@type nul >"%~dp0unfinished"', f"@{script}", " & ".join(last)]
     return "\n".join(lines) + "\n"

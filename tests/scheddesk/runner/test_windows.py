@@ -1,4 +1,4 @@
-"""The parts of running on Windows that are decided in Python. PowerShell itself is run in tests/powershell."""
+"""The parts of running on Windows that are decided in Python. tests/windows and tests/powershell run them."""
 
 import subprocess
 from types import SimpleNamespace
@@ -23,17 +23,19 @@ def test_a_batch_script_is_read_as_utf_8():
     _argv, files, cwd, _env = on_windows("type März.txt\nexit 3")
     assert cwd == r"C:\work"
     assert files["script.cmd"] == "type März.txt\r\nexit 3"
-    assert files["start.cmd"].startswith("@chcp 65001 <nul") and files["start.cmd"].isascii()
+    assert 'chcp.com" 65001 <nul' in files["start.cmd"].splitlines()[0] and files["start.cmd"].isascii()
 
 
 def test_cmd_reads_the_data_folders_path_once_and_in_quotes():
     folder = "C:\\R&D^100%PATH%\\"
     argv, files, _cwd, env = launch_of([], "dir", "", folder, windows=True)
     assert subprocess.list2cmdline(argv) == "cmd.exe /d /q /c %SCHEDDESK_CMD_START%"
-    assert "\n@cmd.exe /d /q /c %%SCHEDDESK_CMD_SCRIPT%%\r" in files["start.cmd"]
+    assert 'cmd.exe" /d /q /c %%SCHEDDESK_CMD_CALL%%\r' in files["start.cmd"]
+    assert files["call.cmd"].startswith("@call %%SCHEDDESK_CMD_SCRIPT%%\r")
     assert env == {
-        "SCHEDDESK_CMD_START": f'"{folder}start.cmd" & exit',
-        "SCHEDDESK_CMD_SCRIPT": f'"{folder}script.cmd" & exit',
+        "SCHEDDESK_CMD_START": f'"{folder}start.cmd"',
+        "SCHEDDESK_CMD_CALL": f'"{folder}call.cmd"',
+        "SCHEDDESK_CMD_SCRIPT": f'"{folder}script.cmd"',
     }
 
 
@@ -42,7 +44,7 @@ def test_cmd_reads_the_data_folders_path_once_and_in_quotes():
 )
 def test_cmd_enters_a_share_or_runs_nothing(given):
     _argv, files, cwd, _env = on_windows(cwd=SHARE, **given)
-    assert cwd == "" and files["start.cmd"].splitlines()[1] == r'@pushd "\\files\März 100%%" || exit /b 1'
+    assert cwd == "" and r'@pushd "\\files\März 100%%" || exit 1' in files["start.cmd"].splitlines()
     assert files["script.cmd"] in ("dir", 'Close.BAT "a b"', "cmd /c dir")
 
 

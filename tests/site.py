@@ -19,13 +19,25 @@ import psutil
 import pytest
 import tomli_w
 
+from tests.windows.wine import SLOWER
+
 ROOT = Path(__file__).resolve().parent.parent
 DATABASE_URL = os.environ.get("SCHEDDESK_DATABASE_URL")
+WINDOWS = os.name == "nt"
+# Only a process in the same console can press it.
+CTRL_C = """
+import ctypes, sys
+kernel = ctypes.windll.kernel32
+kernel.FreeConsole()
+attached = kernel.AttachConsole(int(sys.argv[1]))
+kernel.SetConsoleCtrlHandler(None, True)
+sys.exit(not (attached and kernel.GenerateConsoleCtrlEvent(0, 0)))
+"""
 
 
 def wait_for(condition, timeout=30, what=None):
     """The first true value of `condition()`. `what` is text, or a function that gives it, for the failure."""
-    give_up = time.monotonic() + timeout
+    give_up = time.monotonic() + timeout * SLOWER
     while not (value := condition()):
         if time.monotonic() > give_up:
             said = what() if callable(what) else what or f"{condition.__code__!r}"
@@ -66,6 +78,7 @@ class Process(subprocess.Popen):
 
     def __init__(self, argv, log, **options):
         self.log = log
+        options |= {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}
         with log.open("wb") as file:
             super().__init__(argv, stdin=subprocess.DEVNULL, stdout=file, stderr=file, **options)
 
@@ -83,9 +96,12 @@ class Process(subprocess.Popen):
         return wait_for(found, timeout, lambda: f"{pattern!r} in:\n{self.output}")
 
     def stop(self, timeout=30):
-        """Send one SIGTERM, and return the exit status."""
-        self.send_signal(signal.SIGTERM)
-        return self.wait(timeout)
+        """Send one SIGTERM, or Ctrl-C on Windows, and return the exit status."""
+        if WINDOWS:
+            subprocess.run([sys.executable, "-c", CTRL_C, str(self.pid)], check=True)
+        else:
+            self.send_signal(signal.SIGTERM)
+        return self.wait(timeout * SLOWER)
 
     def kill(self):
         super().kill()
@@ -93,7 +109,7 @@ class Process(subprocess.Popen):
 
     def scheduler(self):
         """The scheduler that this `serve` is running, as a psutil.Process, or None."""
-        for child in psutil.Process(self.pid).children():
+        for child in psutil.Process(self.pid).children(recursive=WINDOWS):
             with suppress(psutil.Error):
                 if "runscheduler" in child.cmdline():
                     return child
@@ -134,7 +150,7 @@ class Site:
 
     def run(self, *args, check=True, env=None, timeout=60):
         """Run a command to its end. The result has returncode, stdout and stderr."""
-        options = {"env": self.env | (env or {}), "cwd": self.folder, "timeout": timeout}
+        options = {"env": self.env | (env or {}), "cwd": self.folder, "timeout": timeout * SLOWER}
         result = subprocess.run(self.argv(*args), capture_output=True, text=True, **options)
         assert not check or result.returncode == 0, result.stdout + result.stderr
         return result

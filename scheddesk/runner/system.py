@@ -19,6 +19,8 @@ if sys.platform == "win32":
     import msvcrt
     import subprocess
 
+    # A new group ignores Ctrl-C. Without a window, a process also has a console of its own, which nobody sees.
+    OWN_GROUP: dict = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
     DETACHED: dict = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
     LOCK_VIOLATION = 33
     UTF_8 = 65001
@@ -97,7 +99,8 @@ else:
     import errno
     import fcntl
 
-    DETACHED: dict = {"start_new_session": True}
+    OWN_GROUP: dict = {"start_new_session": True}
+    DETACHED = OWN_GROUP
     replace = os.replace
 
     def lock(descriptor: int, *, shared: bool = False, wait: bool = False) -> bool:

@@ -56,9 +56,8 @@ class Loop:
 
     @as_phrases()
     def run(self) -> None:
-        for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
-            if hasattr(signal, name):
-                signal.signal(getattr(signal, name), self._on_signal)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._on_signal)
         while True:
             self._heed_signals()
             try:

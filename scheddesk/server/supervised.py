@@ -6,6 +6,7 @@ work the same on every platform.
 
 import os
 import signal
+import sys
 import threading
 import time
 
@@ -30,6 +31,8 @@ def obey(pipe: int) -> None:
 
 
 if __name__ == "__main__":
+    if sys.platform == "win32":  # where Ctrl-Break reaches every process in the console
+        signal.signal(signal.SIGBREAK, signal.SIG_IGN)
     # Moved off standard input, where a plugin's subprocess would inherit it.
     threading.Thread(target=obey, args=[os.dup(0)], daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from django.conf import settings
 
-from scheddesk.runner.system import DETACHED
+from scheddesk.runner.system import OWN_GROUP
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Supervisor:
                     stdin=subprocess.PIPE,
                     bufsize=0,
                     env=os.environ | {"SCHEDDESK_HOME": str(settings.HOME)},
-                    **DETACHED,
+                    **OWN_GROUP,
                 )
             except OSError as error:
                 self.start_at = now + LONGEST_DELAY

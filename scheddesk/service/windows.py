@@ -57,7 +57,6 @@ class Windows(Manager):
             ["sc.exe", "create", name, "binPath=", line, "start=", "delayed-auto", "obj=", user],
             ["sc.exe", "description", name, "SchedDesk schedules the office's routine work."],
             ["sc.exe", "failure", name, "reset=", "86400", "actions=", "restart/5000"],
-            ["sc.exe", "failureflag", name, "1"],  # also when it stops by itself with an error
             # A virtual account exists only once its service does.
             ["icacls.exe", home, "/grant", grantee + FULL, "/T", "/Q"],
             ["icacls.exe", home, "/inheritance:r", "/grant", SYSTEM + FULL, ADMINISTRATORS + FULL, "/Q"],

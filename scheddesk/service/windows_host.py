@@ -44,7 +44,6 @@ if sys.platform == "win32" and __name__ == "__main__":
     STOPPED, STOP_PENDING, RUNNING = 1, 3, 4
     STOP, SHUTDOWN = 1, 5
     ACCEPTS_STOP_AND_SHUTDOWN = 0x1 | 0x4
-    SERVICE_SPECIFIC_ERROR = 1066
 
     name, home, seconds, *command = sys.argv[1:]
     stop = threading.Event()
@@ -52,10 +51,10 @@ if sys.platform == "win32" and __name__ == "__main__":
     api = ctypes.WinDLL("advapi32", use_last_error=True)
     api.RegisterServiceCtrlHandlerW.restype = wintypes.HANDLE
 
-    def report(state: int, code: int = 0) -> None:
+    def report(state: int) -> None:
         accepts = ACCEPTS_STOP_AND_SHUTDOWN if state == RUNNING else 0
         wait = (int(seconds) + 10) * 1000 if state == STOP_PENDING else 0
-        fields = (OWN_PROCESS, state, accepts, code and SERVICE_SPECIFIC_ERROR, code, 0, wait)
+        fields = (OWN_PROCESS, state, accepts, 0, 0, 0, wait)
         api.SetServiceStatus(handle, (wintypes.DWORD * 7)(*fields))  # a SERVICE_STATUS
 
     @ctypes.WINFUNCTYPE(None, wintypes.DWORD)
@@ -72,7 +71,9 @@ if sys.platform == "win32" and __name__ == "__main__":
         try:
             code = run_until(stop, Path(home), int(seconds), command)
         finally:
-            report(STOPPED, code)
+            if code:  # Windows starts a service again only if it ends without saying that it has stopped
+                os._exit(code)
+            report(STOPPED)
 
     # One SERVICE_TABLE_ENTRY, and the empty one that ends the table.
     own_name = ctypes.create_unicode_buffer(name)

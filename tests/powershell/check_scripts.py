@@ -1,11 +1,15 @@
 """Commands that begin with #!powershell, through a real runner."""
 
+import sys
+
 import pytest
 
 from routines.models import Command
 from tests.jobs import Watched
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("run_home")]
+
+WARN_AND_FAIL = "import sys; print(''warning'', file=sys.stderr); sys.exit(7)"
 
 
 def run(script, **fields):
@@ -32,8 +36,8 @@ def test_text_keeps_its_letters_in_paths_input_output_values_and_files(tmp_path)
     ("script", "outcome", "message"),
     [
         ("'no'; exit 1", "failed", "Exit code 1: no"),
-        ("sh -c 'echo warning >&2; exit 7'", "failed", "Exit code 7: warning"),
-        ("Get-Item /März\n'went on'", "failed", "Exit code 1: Line 2: Cannot find path '/März' because"),
+        (f"& '{sys.executable}' -c '{WARN_AND_FAIL}'", "failed", "Exit code 7: warning"),
+        ("Get-Item /März\n'went on'", "failed", "Exit code 1: Line 2: Cannot find path '"),
         ('\nthrow "two`nlines"', "failed", "Exit code 1: Line 3: two lines"),
         ("'ran'\n\nif (1) {", "failed", "Exit code 1: Line 4: Missing closing '}'"),
         ("[Environment]::Exit(1) # as taskkill ends it", "unknown", "Stopped, outcome unknown"),

@@ -10,6 +10,7 @@ import pytest
 from tests.faults.rig import rig  # noqa: F401
 from tests.jobs import run_home  # noqa: F401
 from tests.scheddesk.modules.machines.conftest import erp, run_on  # noqa: F401
+from tests.site import WINDOWS
 
 QUIET = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
 
@@ -17,10 +18,13 @@ QUIET = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
 @pytest.fixture(autouse=True)
 def programs(monkeypatch):
     """A folder in which powershell.exe is PowerShell 7, and curl.exe is curl."""
-    if not shutil.which("pwsh"):
-        pytest.fail("These checks need PowerShell 7, as pwsh on the PATH.")
     for name, value in QUIET.items():
         monkeypatch.setenv(name, value)
+    if WINDOWS:  # which has both
+        yield None
+        return
+    if not shutil.which("pwsh"):
+        pytest.fail("These checks need PowerShell 7, as pwsh on the PATH.")
     with tempfile.TemporaryDirectory() as folder:  # not pytest's, which the user of the sshd cannot enter
         Path(folder).chmod(0o755)
         for name, real in [("powershell.exe", "pwsh"), ("curl.exe", "curl")]:

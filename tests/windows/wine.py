@@ -6,6 +6,7 @@ import sys
 import pytest
 
 UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+SLOWER = 5 if UNDER_WINE else 1  # how many times as long a test waits for another process
 
 
 def not_under_wine(reason):

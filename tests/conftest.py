@@ -9,7 +9,7 @@ from rest_framework.test import APIClient
 
 from scheddesk.accounts.models import Person, Token
 
-pytest_plugins = ["tests.office", "tests.site", "tests.file_servers"]
+pytest_plugins = ["tests.office", "tests.site", "tests.file_servers", "tests.windows.left_out"]
 
 PASSWORD = "ledger-closes-friday"
 NAMES = {"member": "mia", "viewer": "vera", "operator": "otto", "admin": "ada"}

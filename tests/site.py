@@ -24,6 +24,7 @@ from tests.windows.wine import SLOWER
 ROOT = Path(__file__).resolve().parent.parent
 DATABASE_URL = os.environ.get("SCHEDDESK_DATABASE_URL")
 WINDOWS = os.name == "nt"
+KILLED = 9 if WINDOWS else -9  # the exit status after os.kill(pid, 9)
 # Only a process in the same console can press it.
 CTRL_C = """
 import ctypes, sys
@@ -78,7 +79,11 @@ class Process(subprocess.Popen):
 
     def __init__(self, argv, log, **options):
         self.log = log
-        options |= {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}
+        if WINDOWS:
+            # A console of its own, for Ctrl-C. An environment's python.exe would start another process.
+            options["creationflags"] = subprocess.CREATE_NO_WINDOW
+            options["env"] = options.get("env", os.environ) | {"__PYVENV_LAUNCHER__": sys.executable}
+            argv = [sys._base_executable if word == sys.executable else word for word in argv]
         with log.open("wb") as file:
             super().__init__(argv, stdin=subprocess.DEVNULL, stdout=file, stderr=file, **options)
 
@@ -95,13 +100,19 @@ class Process(subprocess.Popen):
 
         return wait_for(found, timeout, lambda: f"{pattern!r} in:\n{self.output}")
 
-    def stop(self, timeout=30):
-        """Send one SIGTERM, or Ctrl-C on Windows, and return the exit status."""
+    def send_signal(self, number):
         if WINDOWS:
             subprocess.run([sys.executable, "-c", CTRL_C, str(self.pid)], check=True)
         else:
-            self.send_signal(signal.SIGTERM)
-        return self.wait(timeout * SLOWER)
+            super().send_signal(number)
+
+    def wait(self, timeout=None):
+        return super().wait(timeout and timeout * SLOWER)
+
+    def stop(self, timeout=30):
+        """Send one SIGTERM, which on Windows is Ctrl-C, and return the exit status."""
+        self.send_signal(signal.SIGTERM)
+        return self.wait(timeout)
 
     def kill(self):
         super().kill()
@@ -109,8 +120,8 @@ class Process(subprocess.Popen):
 
     def scheduler(self):
         """The scheduler that this `serve` is running, as a psutil.Process, or None."""
-        for child in psutil.Process(self.pid).children(recursive=WINDOWS):
-            with suppress(psutil.Error):
+        for child in psutil.Process(self.pid).children():
+            with suppress(psutil.Error, OSError):
                 if "runscheduler" in child.cmdline():
                     return child
         return None

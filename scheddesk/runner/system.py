@@ -82,7 +82,11 @@ if sys.platform == "win32":
             os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
             os.environ["PATH"] = f"{env.get('PATH', '')};{os.getcwd()}"
             assert not callable(program)
-            self._process = subprocess.Popen(program, env=env, stdin=stdin, stdout=output, stderr=output)
+            try:
+                self._process = subprocess.Popen(program, env=env, stdin=stdin, stdout=output, stderr=output)
+            except OSError as error:
+                error.filename = program[0]  # Windows does not say which program it could not start
+                raise
 
         def wait(self, seconds: float) -> int | None:
             try:

@@ -34,6 +34,7 @@ if __name__ == "__main__":
     if sys.platform == "win32":  # where Ctrl-Break reaches every process in the console
         signal.signal(signal.SIGBREAK, signal.SIG_IGN)
     # Moved off standard input, where a plugin's subprocess would inherit it.
-    threading.Thread(target=obey, args=[os.dup(0)], daemon=True).start()
+    pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=obey, args=[pipe], daemon=True).start()
     main()

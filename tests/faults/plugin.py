@@ -8,12 +8,14 @@ import time
 from django.conf import settings
 
 from scheddesk import DispatchModule
+from scheddesk.runner.system import lock
 
 FOLDER = settings.HOME.parent
 
 
 def mark(task, what):
     with (FOLDER / "marks").open("a") as file:
+        lock(file.fileno(), wait=True)  # on Windows, two appends at once overwrite each other
         file.write(f"{what} {task.routine} {task.scheduled_for.isoformat()} {task.key} {os.getpid()}\n")
 
 

@@ -20,7 +20,7 @@ from checklist.models import Event, EventKind, Lease, Task
 from checklist.store.verify import verify
 from routines.models import Command
 from scheddesk.conf import config
-from tests.site import DATABASE_URL, ROOT, Process, wait_for
+from tests.site import DATABASE_URL, ROOT, WINDOWS, Process, wait_for
 
 only_on_postgresql = pytest.mark.skipif(not DATABASE_URL, reason="for the suite's run on PostgreSQL")
 only_on_sqlite = pytest.mark.skipif(bool(DATABASE_URL), reason="for the suite's run on SQLite")
@@ -36,6 +36,25 @@ COMMANDS = {
     "held": "until [ -e ../../go ]; do sleep 0.05; done",
     "endless": "sleep 600",
 }
+if WINDOWS:
+    SCRIPT = f"""#!"{sys.executable}"
+import os, time
+from scheddesk.runner.system import lock
+def mark(what):
+    said = [os.environ["SCHEDDESK_" + name] for name in ("ROUTINE", "SCHEDULED_FOR", "KEY")]
+    with open("../../marks", "a") as marks:
+        lock(marks.fileno(), wait=True)
+        print(what, *said, os.getpid(), file=marks)
+mark("began")
+{{work}}
+mark("ended")
+print("finished")
+"""
+    COMMANDS = {
+        "brief": "time.sleep(0.02)",
+        "held": "while not os.path.exists('../../go'): time.sleep(0.05)",
+        "endless": "time.sleep(600)",
+    }
 # A prelude changes the product's constants or its clock, for one process.
 LAUNCHER = """
 import os, signal, sys, django

@@ -1,6 +1,5 @@
 import errno
 import os
-import resource
 import shutil
 import subprocess
 from contextlib import ExitStack, closing, contextmanager
@@ -105,9 +104,9 @@ def full_disk(site):
     @contextmanager
     def limited(process):
         limit = psutil.Process(process.pid).rlimit
-        limit(resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))  # room for its log
+        limit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))  # room for its log
         yield
-        limit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+        limit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
 
     yield filled if mounted else limited
     if mounted:

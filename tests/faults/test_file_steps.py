@@ -1,9 +1,8 @@
 """The scheduler is killed inside each step that works on files."""
 
-import signal
-
 from scheddesk.modules.places.models import Place
 from tests.faults.rig import rig  # noqa: F401
+from tests.site import KILLED
 
 FILES = {f"{name}.csv": name.encode() * 3 * 2**20 for name in "abc"}
 STEPS = [
@@ -36,7 +35,7 @@ def killing(*args, **options):
     method(*args, **options)
     calls.append(running[-1])
     if calls.count({0!r}) == {2}:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), 9)
 FileStep.dispatch, {1} = noting, killing
 """
 
@@ -54,7 +53,7 @@ def test_no_file_is_lost_or_seen_by_halves(rig):  # noqa: F811
 
     for kill in KILLS:
         scheduler = rig.launch(prelude=PRELUDE.format(*kill))
-        assert scheduler.wait(60) == -signal.SIGKILL, (kill, scheduler.output)
+        assert scheduler.wait(60) == KILLED, (kill, scheduler.output)
         assert all(file.read_bytes() == FILES[file.name] for file in folders["out"].glob("*.csv"))
     rig.scheduler()
     rig.wait_for_states("files", "succeeded")

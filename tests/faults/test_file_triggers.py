@@ -1,7 +1,7 @@
 """File triggers in a real scheduler, with real writers and real kills. Each file makes one task, with all of it."""
 
-import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -12,8 +12,19 @@ from checklist.models.inputs import brought_root
 from checklist.output import RunOutput
 from scheddesk.modules.arrivals.models import Sighting
 from scheddesk.modules.places.models import Place
-from tests.site import wait_for
+from tests.site import KILLED, wait_for
 
+WRITER = """
+import os, time
+def add(number, name):
+    with open(name, "a") as file:
+        print(number, file=file)
+for number in range(1, 201):
+    add(number, f"{number}.csv")
+for number in range(1, 31):
+    add(number, "slow.csv"), add(number, "renamed.tmp"), time.sleep(0.1)
+os.rename("renamed.tmp", "renamed.csv")
+"""
 KILL_AT = """
 from scheddesk.modules.arrivals import looking, models
 from scheddesk.modules.places.storage import Storage
@@ -21,7 +32,7 @@ def killing(before, real):
     def call(*args, **options):
         if not before:
             real(*args, **options)
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), 9)
     return call
 {0} = killing({1}, {0})
 """
@@ -57,7 +68,7 @@ def test_a_kill_between_any_two_writes(rig, inbox):
         ("Storage.move", True),
         ("Storage.move", False),
     ]:
-        assert rig.launch("--once", prelude=KILL_AT.format(target, before)).wait(60) == -signal.SIGKILL
+        assert rig.launch("--once", prelude=KILL_AT.format(target, before)).wait(60) == KILLED
     rig.once()
 
     assert (brought(), rig.states("Invoices")) == ([("a.csv", "whole")], ["succeeded"])
@@ -69,10 +80,7 @@ def test_hundreds_at_once_and_slow_writers_while_a_standby_takes_over(rig, inbox
     rig.scheduler(prelude="from scheddesk.scheduler import heartbeat; heartbeat.TAKE_OVER_SECONDS = 3")
     watch(settle=2, then="delete")
     wait_for(Sighting.objects.exists)
-    script = """for i in $(seq 200); do echo $i > $i.csv; done
-        for i in $(seq 30); do echo $i >> slow.csv; echo $i >> renamed.tmp; sleep 0.1; done
-        mv renamed.tmp renamed.csv"""
-    with subprocess.Popen(["sh", "-c", script], cwd=inbox):
+    with subprocess.Popen([sys.executable, "-c", WRITER], cwd=inbox):
         wait_for(lambda: Task.objects.count() >= 20)
         active.kill()
     wait_for(lambda: not any(inbox.iterdir()), 120)

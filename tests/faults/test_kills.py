@@ -1,11 +1,10 @@
-import signal
-
 from checklist.actions.pause import pause
 from checklist.actor import Actor
 from checklist.models import Run
 from routines.models import Chain
 from tests.faults.kills import kill_through_a_backlog
 from tests.faults.rig import command
+from tests.site import KILLED
 
 
 def test_kills_lose_nothing_and_repeat_only_what_is_safe_to(rig):
@@ -25,12 +24,12 @@ def test_kills_lose_nothing_and_repeat_only_what_is_safe_to(rig):
 
 KILL_BEFORE = """
 from scheddesk.scheduler import workers
-{method} = lambda *args, **options: os.kill(os.getpid(), signal.SIGKILL)
+{method} = lambda *args, **options: os.kill(os.getpid(), 9)
 """
 
 
 def killed_before(rig, method):
-    assert rig.launch(prelude=KILL_BEFORE.format(method=method)).wait(60) == -signal.SIGKILL
+    assert rig.launch(prelude=KILL_BEFORE.format(method=method)).wait(60) == KILLED
 
 
 def test_a_module_that_had_not_begun_or_had_ended_is_in_no_doubt(rig):

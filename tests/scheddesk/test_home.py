@@ -11,7 +11,8 @@ from scheddesk.conf.home import enter_demo_home, find_home, is_demo
 
 @pytest.fixture
 def environ(monkeypatch, tmp_path):
-    user = dict.fromkeys(["HOME", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"], str(tmp_path / "user"))
+    names = ["HOME", "USERPROFILE", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"]
+    user = dict.fromkeys(names, str(tmp_path / "user"))
     monkeypatch.setattr(os, "environ", user)
     return user
 

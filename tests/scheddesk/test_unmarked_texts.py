@@ -54,7 +54,9 @@ def test_every_page_is_marked_for_translation(office, reader):
             continue
         page = reader.get(f"/{address(route, *things)}")
         if "html" in page.get("Content-Type", "") and not page.streaming:
-            words = re.findall(r"(?<![\w./:{-])[A-Z]?[a-z]{3,}\b(?![./_:-]\w)", " ".join(texts_in(page.text)))
+            words = re.findall(
+                r"(?<![\w./\\:{-])[A-Z]?[a-z]{3,}\b(?![./_:-]\w)", " ".join(texts_in(page.text))
+            )
             left |= {word: route for word in words if word not in AS_THEY_ARE}
     assert not left, f"Mark these for translation: {left}"
     with zipfile.ZipFile(io.BytesIO(reader.get("/reports/report.xlsx").getvalue())) as workbook:

@@ -72,6 +72,11 @@ def test_how_a_script_ends(text, outcome, message):
     assert (result.outcome, result.message[: len(message)]) == (outcome, message)
 
 
+def test_a_script_is_ended_at_its_time_limit():
+    outcome, message = script(f'{PYTHON} "{SLEEP}"', timeout=1).follow().ending
+    assert outcome == "unknown" and "time limit" in message
+
+
 def test_an_operators_text_stays_text_and_a_secret_is_hidden():
     Secret.objects.create(name="bank", value="hunter2-ä")
     text = "setlocal EnableDelayedExpansion\necho !SCHEDDESK_PARAM_WHO! !KEY!"

@@ -8,10 +8,21 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from checklist.models import Run
+from checklist.output import RunOutput
 from tests.receivers import smtp  # noqa: F401
 
 # Waits for the file `go`, and writes a line each time that it begins.
 HELD = ">>began echo began\n:wait\nif exist go exit /b 0\nping -n 2 127.0.0.1 >nul\ngoto wait"
+CRASH = """
+import os
+from scheddesk import DispatchModule
+class Crash(DispatchModule):
+    name, isolated = "crash", True
+    def dispatch(self, task, done):
+        print("März €", flush=True)
+        os._exit(-1073741819)
+"""
 
 
 def create(site, path, /, **fields):
@@ -84,6 +95,14 @@ def test_a_file_that_its_writer_keeps_to_itself_is_taken_afterwards(site):
     assert states(site, routine) == []
     kernel.CloseHandle(handle)
     site.wait_for(lambda: states(site, routine) == ["succeeded"] and not file.exists())
+
+
+def test_an_isolated_plugin_that_crashes_has_an_unknown_outcome(rig):
+    (rig.site.home / "modules" / "crash.py").write_text(CRASH, "utf-8")
+    rig.routine("crash")
+    rig.once()
+    [run] = Run.objects.all()
+    assert (run.state, RunOutput(run.folder).last_line()) == ("unknown", "März €")
 
 
 def test_a_killed_serve_loses_and_repeats_nothing(site):

@@ -79,7 +79,7 @@ def test_a_longer_list_takes_no_more_queries(office, api):
 
 def test_output_is_text_and_files_are_downloads(run, viewer, admin):
     (run.folder / "files" / "a b").mkdir(parents=True)
-    (run.folder / "output.0").write_text("<b>12 rows</b>\n::progress 40 Loading\n")
+    (run.folder / "output.0").write_bytes(b"<b>12 rows</b>\n::progress 40 Loading\n")
     (run.folder / "files" / "a b" / "März #1.html").write_text("<h1>Report</h1>")
     Run.objects.update(used={"argv": ["load", "--password", "x"]})
 

@@ -13,6 +13,7 @@ from scheddesk.backup.in_use import LOCK_FILE, UNFINISHED
 from scheddesk.backup.restoring import restore
 from scheddesk.runner import records
 from scheddesk.runner.system import lock
+from tests.site import WINDOWS
 
 CARRY_ON = """
 from checklist.actions.adhocs import run_now
@@ -54,7 +55,7 @@ def rewritten(source, target, change):
 
 
 def test_a_restore_on_a_new_machine_has_everything_and_reruns_nothing(backed_up, empty_site):
-    assert stat.S_IMODE(backed_up.file.stat().st_mode) == 0o600
+    assert WINDOWS or stat.S_IMODE(backed_up.file.stat().st_mode) == 0o600
     done = backed_up.ledger.read_text().split()
     said = empty_site.run("restore", backed_up.file).stdout
     assert "wait for a person: 1." in said
@@ -63,7 +64,7 @@ def test_a_restore_on_a_new_machine_has_everything_and_reruns_nothing(backed_up,
     assert tomllib.loads((home / "scheddesk.toml").read_text()) == {"timezone": "Europe/Berlin"}
     for name in ("modules/notes.txt", "live/accounts/read me.txt", "keys/secret_key"):
         assert (home / name).read_bytes() == (backed_up.site.home / name).read_bytes()
-    assert stat.S_IMODE((home / "keys" / "secret_key").stat().st_mode) == 0o600
+    assert WINDOWS or stat.S_IMODE((home / "keys" / "secret_key").stat().st_mode) == 0o600
 
     assert "It is paused" in empty_site.run("status", check=False).stdout
     assert "It is paused" in empty_site.run("runscheduler", "--once").stderr

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.scheddesk.hotfolder.files import ONCE, chain, inner, job, node, order, params, write
-from tests.site import open_site, wait_for
+from tests.site import WINDOWS, open_site, wait_for
 
 FAR = '<run_time><at at="2099-01-01 09:00"/></run_time>'
 DRIVEN = {"order": "yes", "stop_on_error": "no"}
@@ -58,6 +58,9 @@ class Folder:
 
     def says(self, text, gate=None):
         """A script that adds a line to the log, and may then wait for `open`."""
+        if WINDOWS:
+            waiting = f'\n:wait\nif not exist "{self.scratch / gate}" goto wait' if gate else ""
+            return f'>>"{self.scratch / "log"}" echo {text}{waiting}'
         waiting = f'\nuntil [ -e "{self.scratch}/{gate}" ]; do sleep 0.02; done' if gate else ""
         return f'echo "{text}" >> "{self.scratch}/log"{waiting}'
 
@@ -296,6 +299,6 @@ def test_once_reads_what_changed_during_downtime_before_its_first_tick(site, tmp
     write(site.folder / "jobs", {"gone.job.xml": every_second, "a.job.xml": job(FAR)})
     site.run("runscheduler", "--once")
     log.unlink(missing_ok=True)
-    write(site.folder / "jobs", {"gone.job.xml": None, "a.job.xml": job(ONCE, f'echo changed >> "{log}"')})
+    write(site.folder / "jobs", {"gone.job.xml": None, "a.job.xml": job(ONCE, f'>>"{log}" echo changed')})
     site.run("runscheduler", "--once")
     assert log.read_text() == "changed\n"

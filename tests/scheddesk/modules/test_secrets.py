@@ -13,6 +13,7 @@ from scheddesk.common.masking import Mask, credentials_in
 from scheddesk.definitions.kinds import KINDS
 from scheddesk.modules.encryption import KEY_FILE
 from scheddesk.modules.secrets.models import Secret
+from tests.site import WINDOWS
 
 pytestmark = pytest.mark.django_db
 
@@ -33,7 +34,7 @@ def test_it_is_encrypted_in_the_database_and_in_dumps(secret, run_home):
     secret.delete()
     next(serializers.deserialize("json", dump)).save()
     assert Secret.reveal("erp") == "hunter2"
-    assert (run_home / "keys" / KEY_FILE).stat().st_mode & 0o777 == 0o600
+    assert WINDOWS or (run_home / "keys" / KEY_FILE).stat().st_mode & 0o777 == 0o600
 
 
 def test_a_form_never_shows_it_and_keeps_it_when_left_empty(secret):

@@ -16,6 +16,7 @@ from tests.faults.rig import command, grace_of
 from tests.jobs import is_alive
 from tests.office import span
 from tests.site import wait_for
+from tests.windows.wine import SLOWER
 
 PROMPT_CHORES = """
 from dataclasses import replace
@@ -33,7 +34,7 @@ def test_once_runs_what_was_due_at_its_launch_and_keeps_house(rig):
     rig.routine("load", due=3, **command("brief"))
     rig.routine("later", due=2)
     rig.routine("silent")
-    rig.routine("overdue", timeout=1, **command("endless"))
+    rig.routine("overdue", timeout=SLOWER, **command("endless"))
     rig.routine("brief", schedule="every second", first_run=timezone.now() - timedelta(seconds=3))
     ancient = ancient_event()
 
@@ -44,7 +45,9 @@ def test_once_runs_what_was_due_at_its_launch_and_keeps_house(rig):
     assert len(rig.states("brief")) >= 4
     rig.ran_once_each("brief", len(rig.states("brief")))
     assert rig.states("silent") == ["running"], "It stays open until its deadline."
-    assert rig.tasks("overdue").get().message == "Stopped at its time limit of 0:00:01, outcome unknown"
+    assert (
+        rig.tasks("overdue").get().message == f"Stopped at its time limit of 0:00:0{SLOWER}, outcome unknown"
+    )
     assert not is_alive(rig.marks("began", "overdue")[0].pid)
     assert (ancient.exists(), rig.holder()) == (False, None)
 

@@ -20,7 +20,7 @@ from scheddesk.server import certificate, https
 from tests.conftest import PASSWORD
 from tests.jobs import Watched
 from tests.scheddesk.server.test_serve import submit
-from tests.site import require, wait_for
+from tests.site import WINDOWS, require, wait_for
 
 # The callback URL has the machine's name, which --connect-to leads to 127.0.0.1.
 CALLS_BACK = """
@@ -119,7 +119,7 @@ def test_the_certificate_is_kept_until_it_nears_its_end_or_the_name_changes(home
 
     def made(name, days):
         path = certificate.own_certificate(name, datetime(2027, 1, 1, tzinfo=UTC) + timedelta(days=days))
-        assert path.stat().st_mode & 0o077 == 0
+        assert WINDOWS or path.stat().st_mode & 0o077 == 0
         return certificate.fingerprint()
 
     first = made("Büro.example", 0)

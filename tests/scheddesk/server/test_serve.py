@@ -10,14 +10,18 @@ import pytest
 from scheddesk.conf.addresses import base_url, remember_listening
 from tests.certificates import write_certificate
 from tests.conftest import PASSWORD
-from tests.site import is_running, wait_for
+from tests.site import WINDOWS, is_running, wait_for
 
 # A command that says when it has begun, and ends when the test lets it.
 HELD_COMMAND = """
 from django.utils import timezone
 from checklist.actions.routines import create_routine
-script = "echo began >> ../../marks; until [ -e ../../go ]; do sleep 0.02; done; echo ended >> ../../marks"
-Command.objects.create(name="held", argv=["sh", "-c", script])
+import sys
+script = '''import os, time
+print("began", file=open("../../marks", "a"), flush=True)
+while not os.path.exists("../../go"): time.sleep(0.02)
+print("ended", file=open("../../marks", "a"), flush=True)'''
+Command.objects.create(name="held", argv=[sys.executable, "-S", "-c", script])
 fields = {"name": "Held", "module": "command", "parameters": {"command": "held"}}
 create_routine(fields | {"schedule": "every 24 hours", "first_run": timezone.now()}, by=Actor("test"))
 """
@@ -51,7 +55,7 @@ def test_from_an_empty_folder_to_a_page_with_a_scheduler_that_comes_back(empty_s
         empty_site.home / "runs",
         empty_site.home / "keys",
     ]
-    assert [path for path in private if path.stat().st_mode & 0o077] == []
+    assert WINDOWS or [path for path in private if path.stat().st_mode & 0o077] == []
     browser = empty_site.client()
     link = re.search(r"http://\S+/setup/\S+", serving.output)[0]
     assert submit(browser, link, username="ada", password1=PASSWORD, password2=PASSWORD).status_code == 302

@@ -87,7 +87,9 @@ def test_no_template_asks_django_to_localise_or_words_a_day_itself():
     asks = re.compile(
         r"""floatformat|intcomma|localize|\|time\b|\|date(?!_|:["'](Y-m-d(\\TH:i)?|[YjT])["'])"""
     )
-    assert not [path.name for path in (ROOT / "templates").rglob("*.html") if asks.search(path.read_text())]
+    assert not [
+        path.name for path in (ROOT / "templates").rglob("*.html") if asks.search(path.read_text("utf-8"))
+    ]
 
 
 @pytest.mark.django_db

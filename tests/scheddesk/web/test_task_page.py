@@ -76,7 +76,7 @@ def test_a_time_that_is_no_task_is_not_found(office, viewer_client):
 def test_output_is_text_with_its_traceback_folded_and_its_start_linked(failed, viewer_client):
     task, claim = failed
     output = "first line\n" + "x" * 30_000 + "<script>\nTraceback (most recent call last):\nKeyError"
-    (claim.folder / "output.0").write_text(output)
+    (claim.folder / "output.0").write_bytes(output.encode())
 
     html = viewer_client.get(task_url(task)).text
 

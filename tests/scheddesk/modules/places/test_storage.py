@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import signal
 
 import psutil
@@ -139,6 +138,7 @@ def test_a_full_disk_is_named_and_leaves_nothing(remote, source, beyond):
 
 
 def test_a_folder_with_no_room(folder, source):
+    resource = pytest.importorskip("resource")
     source.write_bytes(bytes(4 * LARGEST_FILE))
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (3 * LARGEST_FILE, before[1]))

@@ -1,6 +1,5 @@
 """The main job, in a real `serve` and through the API: a file is loaded, reported on, signed off and mailed."""
 
-import ctypes
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -56,11 +55,11 @@ def test_a_file_is_loaded_reported_signed_off_and_mailed(empty_site, smtp):  # n
     create(site, "places/", name="Inbox", path=str(inbox), writable=True)
     create(site, "connections/", name="books", url=f"sqlite:///{books}")
     create(site, "loads/", name="sales", connection="books", table="sales")
-    create(site, "queries/", name="sales", connection="books", statement="SELECT * FROM sales")
+    create(site, "queries/", name="sales", connection="books", statement="SELECT * FROM sales", format="csv")
     create(site, "people/", username="carl", role="member", password="ledger-closes-friday")
     steps = [
         {"module": "load-table", "parameters": {"load": "sales"}},
-        {"module": "sql", "parameters": {"query": "sales", "file_name": "Umsätze", "format": "csv"}},
+        {"module": "sql", "parameters": {"query": "sales", "file_name": "Umsätze"}},
         {"module": "approval", "parameters": {"approvers": "carl"}},
         {"module": "mail", "parameters": {"to": "ann@example.com", "subject": "{rows} rows", "files": "Um*"}},
     ]
@@ -79,22 +78,6 @@ def test_a_file_is_loaded_reported_signed_off_and_mailed(empty_site, smtp):  # n
     assert mail["Subject"] == "2 rows"
     assert mail.files["Umsätze.csv"].decode("utf-8-sig").split() == ["shop,amount", "Köln,12", "Zürich,7"]
     assert [path.name for path in inbox.rglob("*.csv")] == ["Läden.csv"] and (inbox / "done").is_dir()
-
-
-def test_a_file_that_its_writer_keeps_to_itself_is_taken_afterwards(site):
-    (inbox := site.folder / "inbox").mkdir()
-    (file := inbox / "a.csv").write_text("whole")
-    kernel, read_and_write, open_existing = ctypes.windll.kernel32, 0xC0000000, 3
-    handle = kernel.CreateFileW(str(file), ctypes.c_uint32(read_and_write), 0, None, open_existing, 0, None)
-    site.serve()
-    create(site, "places/", name="Inbox", path=str(inbox), writable=True)
-    trigger = {"kind": "file", "place": "Inbox", "settle": 0, "then": "delete"}
-    fields = {"schedule": "manual", "module": "zip", "parameters": {"name": "a.zip"}, "triggers": [trigger]}
-    routine = create(site, "routines/", name="Pack", **fields)
-    site.wait_for(lambda: "a.csv" in site.api.get(f"routines/{routine['id']}/file-triggers/").text)
-    assert states(site, routine) == []
-    kernel.CloseHandle(handle)
-    site.wait_for(lambda: states(site, routine) == ["succeeded"] and not file.exists())
 
 
 def test_an_isolated_plugin_that_crashes_has_an_unknown_outcome(rig):

@@ -47,10 +47,12 @@ ON_WINDOWS = {
         scheddesk/modules/places/test_definitions.py::test_the_form_of_delete_files
         scheddesk/modules/places/test_file_trigger.py::test_a_name_that_is_no_text
         scheddesk/modules/places/test_steps.py::test_files_that_would_share_a_name
+        scheddesk/modules/places/test_storage.py::test_a_name_that_is_not_utf8
         scheddesk/modules/test_command.py::test_a_command_that_cannot_start_says_why[fields1-
     """,
-    "It replaces an open file, or a folder, which Windows refuses": """
+    "It changes a file that is being read, or replaces a folder, which Windows refuses": """
         scheddesk/modules/places/test_file_trigger.py::test_a_file_that_goes_or_is_replaced
+        scheddesk/modules/places/test_storage.py::test_a_file_that_changes_while_it_is_read
         scheddesk/modules/places/test_file_trigger.py::test_files_hidden_by_an_unmounted_share
     """,
 }
@@ -67,6 +69,7 @@ ONLY_UNDER_WINE = {
     """,
     "Wine 10 has no symbolic links": """
         scheddesk/modules/places/test_signing_in.py::test_nor_through_a_link
+        scheddesk/modules/places/test_storage.py::test_no_link_leads_out
         scheddesk/runner/test_isolated.py
         scheddesk/runner/test_waiting.py::test_modules_wait_on_threads_and_in_processes
     """,

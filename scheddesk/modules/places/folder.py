@@ -16,8 +16,6 @@ from scheddesk.modules.places.errors import UnreachableError
 from scheddesk.modules.places.names import joined
 from scheddesk.modules.places.storage import CHUNK, Entry, EntryType, Storage, Wanted
 
-# In case a link or a pipe has taken a file's place since it was seen. Windows has neither flag.
-ONLY_A_FILE = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 NAME_SURROGATE = 0x20000000  # in a reparse tag on Windows: a junction or another kind of link
 WINDOWS_ERRORS = {32: errno.EBUSY, 33: errno.EBUSY, 123: errno.EILSEQ}
 
@@ -83,7 +81,7 @@ class FolderStorage(Storage):
         return _entry(path, (self._root / path).lstat())
 
     def _read(self, file: Entry) -> Generator[bytes]:
-        with open(self._root / file.path, "rb", opener=_open_only_a_file) as source:
+        with open(self._root / file.path, "rb", opener=_open_to_read) as source:
             if _entry(file.path, os.fstat(source.fileno())).inode != file.inode:
                 raise FileNotFoundError(errno.ENOENT, "replaced")
             while chunk := source.read(CHUNK):
@@ -115,8 +113,27 @@ class FolderStorage(Storage):
         (self._root / path).mkdir()
 
 
-def _open_only_a_file(path: str, flags: int) -> int:
-    return os.open(path, flags | ONLY_A_FILE)
+if sys.platform == "win32":
+    import ctypes
+    import msvcrt
+
+    GENERIC_READ, SHARE_WITH_READERS, OPEN_EXISTING = 0x80000000, 1, 3
+    _create_file = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+    _create_file.restype = ctypes.c_ssize_t
+
+    def _open_to_read(path: str, flags: int) -> int:
+        """As on a share, this fails while a program has the file open for writing. A copy has its full size at once."""
+        access = ctypes.c_uint32(GENERIC_READ)
+        handle = _create_file(os.fspath(path), access, SHARE_WITH_READERS, None, OPEN_EXISTING, 0, None)
+        if handle == -1:
+            raise ctypes.WinError(ctypes.get_last_error())
+        return msvcrt.open_osfhandle(handle, flags)
+
+else:
+
+    def _open_to_read(path: str, flags: int) -> int:
+        """A link or a pipe may have taken the file's place since it was seen."""
+        return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
 
 
 def type_of(mode: int) -> EntryType:

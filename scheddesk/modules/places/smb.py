@@ -160,7 +160,7 @@ class SmbStorage(Storage):
 
     def _read(self, file: Entry) -> Generator[bytes]:
         # Sharing it only with readers fails while a program has it open for writing, as during a copy.
-        with self._os_errors(), self._opened(file.path, "rb", share_access="r") as source:
+        with self._opened(file.path, "rb", share_access="r") as source:
             while chunk := source.read(CHUNK):
                 yield chunk
 

@@ -128,7 +128,7 @@ class Storage(ABC):
         size = 0
         with self._doing(_("Cannot read “%(path)s” in %(place)s: %(cause)s."), file.path):
             try:
-                with closing(self._read(file)) as chunks:
+                with self._os_errors(), closing(self._read(file)) as chunks:
                     for chunk in chunks:
                         if (size := size + len(chunk)) > file.size:
                             break

@@ -1,6 +1,7 @@
 """The lifecycle rules, with real files and a running scheduler. Each test has a subfolder of one hot folder."""
 
 import os
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -59,7 +60,9 @@ class Folder:
     def says(self, text, gate=None):
         """A script that adds a line to the log, and may then wait for `open`."""
         if WINDOWS:
-            waiting = f'\n:wait\nif not exist "{self.scratch / gate}" goto wait' if gate else ""
+            text = re.sub(r"\$(\w+)", r"%\1%", text)
+            pause = "ping -n 2 127.0.0.1 >nul"
+            waiting = f'\n:wait\n{pause}\nif not exist "{self.scratch / gate}" goto wait' if gate else ""
             return f'>>"{self.scratch / "log"}" echo {text}{waiting}'
         waiting = f'\nuntil [ -e "{self.scratch}/{gate}" ]; do sleep 0.02; done' if gate else ""
         return f'echo "{text}" >> "{self.scratch}/log"{waiting}'

@@ -57,7 +57,7 @@ ON_WINDOWS = {
     """,
 }
 ONLY_UNDER_WINE = {
-    "Wine 10 cannot check a certificate against an authority that is not in its store": """
+    "Wine 10 does not check certificates as Windows does": """
         scheddesk/login/test_company.py::test_only_people_whom_an_admin_added_get_in
         scheddesk/login/test_company.py::test_someone_with_a_password_loses_only
         scheddesk/login/test_company.py::test_the_provider_is_asked_again

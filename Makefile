@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Wine's drive C: holds Python and PowerShell for Windows in tools, and SchedDesk's environment in venv.
+# As on Windows, it is also the share \\localhost\C$.
 DRIVE := .venv/wine/drive_c
 WINE := WINEPREFIX="$(CURDIR)/.venv/wine" WINEDEBUG=-all WINEPATH='C:\tools\powershell' wine
 
@@ -58,6 +59,8 @@ $(BIN)/pip:
 $(DRIVE)/venv:
 	mkdir -p .venv
 	$(WINE) wineboot --init
+	mkdir -p .venv/wine/dosdevices/unc/localhost
+	ln -sfn ../../../drive_c '.venv/wine/dosdevices/unc/localhost/C$$'
 	rm -rf $(DRIVE)/tools
 	CONDA_OVERRIDE_WIN=10 micromamba create --yes --quiet --prefix "$(CURDIR)/$(DRIVE)/tools" --platform win-64 \
 		--override-channels --channel conda-forge python=3.13 powershell

@@ -47,6 +47,12 @@ def test_a_script_keeps_its_letters():
     assert run("echo März €").ending == ("succeeded", "März €")
 
 
+def test_a_script_works_in_a_share(tmp_path):
+    share = "\\\\localhost\\" + str(tmp_path).replace(":", "$")
+    assert run(">made.txt echo here\nexit /b 3", cwd=share).ending == ("failed", "Exit code 3")
+    assert (tmp_path / "made.txt").read_text() == "here\n"
+
+
 @pytest.mark.parametrize("name", ["Sched Desk (neu)", "R&D", "a^b", "100%PATH%", "März", "a!b!"])
 def test_the_data_folder_may_have_any_name(name, monkeypatch):
     monkeypatch.setattr(settings, "HOME", settings.HOME / name)

@@ -41,6 +41,7 @@ class _Tls(ldap3.Tls):
     def __init__(self, certificate: str) -> None:
         super().__init__(validate=ssl.CERT_REQUIRED)
         self.certificate = certificate
+        self.is_untrusted = False  # ldap3 passes on only an error's words, which differ with the system
 
     def wrap_socket(self, connection: Any, do_handshake: bool = False) -> None:
         if self.certificate:
@@ -48,7 +49,11 @@ class _Tls(ldap3.Tls):
             context.load_verify_locations(cadata=self.certificate)
         else:
             context = system_trust()
-        connection.socket = context.wrap_socket(connection.socket, server_hostname=connection.server.host)
+        try:
+            connection.socket = context.wrap_socket(connection.socket, server_hostname=connection.server.host)
+        except ssl.SSLCertVerificationError:
+            self.is_untrusted = True
+            raise
 
 
 @contextmanager
@@ -79,7 +84,7 @@ def _connection(directory: Directory, host: str, user: str, password: str) -> It
             raise LDAPException(phrase("StartTLS was refused"))
         yield connection
     except (LDAPException, OSError) as error:
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        if server.tls.is_untrusted:
             text = _(
                 "The certificate of %(host)s is not trusted. Check that it is for this name, "
                 "and paste your authority’s certificate. (%(error)s)"

@@ -32,11 +32,13 @@ ON_WINDOWS = {
         scheddesk/operations/test_service.py::test_the_system_reads_the_file
         scheddesk/operations/test_service.py::test_what_would_not_work
     """,
-    "It needs a signal, a pipe or a limit of Unix": """
+    "It needs fork, a signal, a pipe or a limit of Unix": """
         checklist/test_output.py::test_files_are_found_by_name_and_links_are_not
         faults/test_clock.py::test_the_clock_set_forward_and_back
         faults/test_database.py::test_a_full_disk
+        faults/test_links.py::test_a_kill_between_any_two_writes
         faults/test_two_schedulers.py::test_a_frozen_scheduler
+        faults/test_two_schedulers.py::test_with_a_shared_folder
         scheddesk/hotfolder/test_sync.py::test_odd_files
     """,
     "It needs a name or a path that Windows does not have": """
@@ -65,9 +67,11 @@ ONLY_UNDER_WINE = {
         scheddesk/notify/test_mail_server.py::test_microsoft_365
         scheddesk/notify/test_mail_server.py::test_the_file_wins_field_by_field
         scheddesk/notify/test_mail_server.py::test_tls_from_the_start
+        scheddesk/notify/test_sending.py::test_starttls_and_a_login
         scheddesk/test_network.py::test_an_authority_counts_once_it_is_in_the_systems_store[127.0.0.1-1
     """,
     "Wine 10 has no symbolic links": """
+        faults/test_two_schedulers.py::test_a_standby_takes_over_and_a_host
         scheddesk/modules/places/test_signing_in.py::test_nor_through_a_link
         scheddesk/modules/places/test_storage.py::test_no_link_leads_out
         scheddesk/runner/test_isolated.py

@@ -46,7 +46,9 @@ def test_it_takes_an_outside_hot_folder_but_no_link_or_scratch_of_a_run(installe
         names = {name for name in file.namelist() if name.startswith(("live/", "runs/"))}
     assert names == {"live/a.job.xml", "runs/0/1-1800000000/files/scratch/report.csv"}
     shutil.rmtree(settings.HOT_FOLDER)
-    assert making.make_backup(tmp_path / "b.zip") == [f"{settings.HOT_FOLDER}: No such file or directory"]
+    with pytest.raises(FileNotFoundError) as missing:
+        settings.HOT_FOLDER.rmdir()
+    assert making.make_backup(tmp_path / "b.zip") == [f"{settings.HOT_FOLDER}: {missing.value.strerror}"]
 
 
 def test_a_bad_target_or_a_full_disk_leaves_what_was_there(installed, tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from scheddesk.modules.secrets.models import Secret
 from scheddesk.scheduler import context
 from tests.jobs import Watched
 from tests.site import free_port
+from tests.windows.wine import SLOWER
 
 pytestmark = pytest.mark.django_db
 
@@ -122,7 +123,7 @@ def test_a_request_with_no_answer_has_an_unknown_outcome(server):
 
 @pytest.mark.parametrize("cause", ["time limit", "stopped"])
 def test_a_reply_that_trickles_is_given_up(server, cause):
-    run = define(server.server_port, timeout=1)
+    run = define(server.server_port, timeout=SLOWER)
 
     def trickle():
         yield b"HTTP/1.1 200 OK\r\nSlow: "

@@ -92,10 +92,11 @@ def read_key(home: Path, name: str, make: Callable[[], str] = lambda: secrets.to
                 file.write(make())
                 file.flush()
                 os.fsync(handle)
-            # Unlike a rename, a link never replaces the key that a quicker process is already using.
+            # Neither replaces the key that a quicker process is already using. On Windows, a link could not be
+            # removed while that process reads the key.
             with suppress(FileExistsError):
-                os.link(draft, path)
-            Path(draft).unlink()
+                (os.rename if WINDOWS else os.link)(draft, path)
+            Path(draft).unlink(missing_ok=True)
         key = path.read_text().strip()
     except OSError as error:
         raise SettingsError(f"Cannot use the key {path}: {error.strerror}.") from None

@@ -59,6 +59,7 @@ ON_WINDOWS = {
     """,
 }
 ONLY_UNDER_WINE = {
+    "Under Wine 10, PowerShell does nothing without a console": "powershell/check_syntax.py",
     "Wine 10 does not check certificates as Windows does": """
         scheddesk/login/test_company.py::test_only_people_whom_an_admin_added_get_in
         scheddesk/login/test_company.py::test_someone_with_a_password_loses_only

@@ -124,5 +124,6 @@ def test_a_backup_leaves_the_runners_lock_alone(tmp_path):
 def test_only_folders_inside_the_data_folder_inherit(monkeypatch, tmp_path, windows, inside):
     monkeypatch.setattr(data_folder, "WINDOWS", windows)
     monkeypatch.setenv("SCHEDDESK_HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path / "user"))  # which holds the temporary folders on Windows
     folders = (tmp_path / "backups", tmp_path, tmp_path.parent / "backups")
     assert list(map(data_folder.private_mode, folders)) == [inside, 0o700, 0o700]

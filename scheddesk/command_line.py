@@ -1,5 +1,6 @@
 """The `scheddesk` command, which is also `manage.py`."""
 
+import errno
 import gc
 import io
 import os
@@ -17,7 +18,7 @@ from scheddesk.backup.in_use import use_folder
 from scheddesk.common.printed import mask_standard_streams
 from scheddesk.conf.config import SettingsError
 from scheddesk.conf.database import is_set_up, needs_migrating
-from scheddesk.conf.home import enter_demo_home, find_home, refuse_root_in_anothers
+from scheddesk.conf.home import WINDOWS, enter_demo_home, find_home, refuse_root_in_anothers
 from scheddesk.worker import main as worker
 
 FIRST = ["serve", "runscheduler", "status"]
@@ -40,7 +41,9 @@ def main() -> None:
         sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(130)
-    except BrokenPipeError:  # whoever was reading, such as `head`, has had enough
+    except OSError as error:
+        if not reader_has_left(error):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except SettingsError as error:
@@ -49,6 +52,12 @@ def main() -> None:
         if "--traceback" in argv:
             raise
         sys.exit(f"The database cannot be used: {' '.join(str(error).split())}")
+
+
+def reader_has_left(error: OSError) -> bool:
+    """Whether a program that was reading the output, such as `head`, has had enough. Windows calls that EINVAL."""
+    is_invalid = WINDOWS and error.errno == errno.EINVAL and not error.filename and not sys.stdout.isatty()
+    return is_invalid or isinstance(error, BrokenPipeError)
 
 
 def run(argv: list[str]) -> None:

@@ -19,7 +19,9 @@ ADVICE = (
 def test_no_view_looks_things_up_by_itself():
     # Only admins reach the Settings pages, and they see everything.
     files = [path for folder in ("web", "api") for path in (ROOT / folder).rglob("*.py")]
-    texts = {path: path.read_text() for path in files if "settings" not in path.relative_to(ROOT).parts}
+    texts = {
+        path: path.read_text("utf-8") for path in files if "settings" not in path.relative_to(ROOT).parts
+    }
     views = {path: text for path, text in texts.items() if IS_A_VIEW.search(text)}
     assert len(views) > 30
     found = [

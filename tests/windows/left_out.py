@@ -25,7 +25,8 @@ ON_WINDOWS = {
         scheddesk/server/test_https.py::test_beyond_loopback
         upgrade/test_format_1.py::test_the_data_folder_opens_whole
     """,
-    "It is about systemd or launchd": """
+    "It is about systemd, launchd or root": """
+        scheddesk/test_main.py::test_root_is_kept_from_making_files
         scheddesk/operations/test_service.py::test_a_refusal_by_the_system
         scheddesk/operations/test_service.py::test_install_status_and_uninstall
         scheddesk/operations/test_service.py::test_printing_makes_no_data_folder

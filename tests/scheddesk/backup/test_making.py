@@ -47,7 +47,7 @@ def test_it_takes_an_outside_hot_folder_but_no_link_or_scratch_of_a_run(installe
     assert names == {"live/a.job.xml", "runs/0/1-1800000000/files/scratch/report.csv"}
     shutil.rmtree(settings.HOT_FOLDER)
     with pytest.raises(FileNotFoundError) as missing:
-        settings.HOT_FOLDER.rmdir()
+        list(settings.HOT_FOLDER.iterdir())
     assert making.make_backup(tmp_path / "b.zip") == [f"{settings.HOT_FOLDER}: {missing.value.strerror}"]
 
 

@@ -6,9 +6,11 @@ import pytest
 
 from routines.models import Command
 from tests.jobs import Watched
+from tests.site import WINDOWS
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("run_home")]
 
+MISSING = "C:\\März" if WINDOWS else "/März"
 WARN_AND_FAIL = "import sys; print(''warning'', file=sys.stderr); sys.exit(7)"
 
 
@@ -37,7 +39,7 @@ def test_text_keeps_its_letters_in_paths_input_output_values_and_files(tmp_path)
     [
         ("'no'; exit 1", "failed", "Exit code 1: no"),
         (f"& '{sys.executable}' -c '{WARN_AND_FAIL}'", "failed", "Exit code 7: warning"),
-        ("Get-Item /März\n'went on'", "failed", "Exit code 1: Line 2: Cannot find path '"),
+        ("Get-Item /März\n'went on'", "failed", f"Exit code 1: Line 2: Cannot find path '{MISSING}' because"),
         ('\nthrow "two`nlines"', "failed", "Exit code 1: Line 3: two lines"),
         ("'ran'\n\nif (1) {", "failed", "Exit code 1: Line 4: Missing closing '}'"),
         ("[Environment]::Exit(1) # as taskkill ends it", "unknown", "Stopped, outcome unknown"),
